@@ -17,7 +17,7 @@ from nextvar.lowering.atoms import NO_ATOM, itself, variable_of
 from nextvar.lowering.costs import weighted_terms
 from nextvar.propagators.cuts import BOUND, HEADER, LENGTH, Cuts, apply_cut, least_of, most_of, up_to
 from nextvar.propagators.learning import Analysis, decisions_behind
-from nextvar.propagators.queues import Queue, clear, is_empty, pop, push
+from nextvar.propagators.queues import Sweep, dismiss, next_stop, summon
 from nextvar.search.bounds import enforce, holds
 from nextvar.search.inference import FAILED, call_again
 from nextvar.search.problem import MOST_SPARE_VALUE, NONE, Problem
@@ -68,7 +68,9 @@ class Cores(Part):
     next_use: Ints  # [use]
     user: Ints  # [use] the term whose cut it is
     uses: int
-    queue: Queue  # of terms whose cuts are to be applied
+    # Terms whose cuts are to be applied. A sum comes after its terms, so one sweep up carries all lower
+    # bounds, and one down all upper ones. In a queue's order they would creep.
+    sweep: Sweep
 
     # Light terms and new ones wait, which makes for better cores.
     stratum: int  # the least weight that is assumed
@@ -90,7 +92,7 @@ class Cores(Part):
         p, cuts = s.problem, s.part(Cuts)
         costs = p.derived(_costs)
         terms = len(costs.term) + p.variables - p.first_spare
-        own = cls(costs=costs, analysis=s.part(Analysis), cuts=cuts, queue=Queue.of(terms))
+        own = cls(costs=costs, analysis=s.part(Analysis), cuts=cuts, sweep=Sweep.of(terms))
         own.first, own.cell = cuts.reserve(3 * _ROOM, terms + 1), s.domains.trail.reserve(1, 1)
         own.allocate_each(
             terms + 1, "term", "weight", "floor", "cut", "first_use", "agenda", "core", "marked"
@@ -117,7 +119,7 @@ def reset_cores(s: Search, own: Cores) -> None:
         _add_term(own, costs.term[i], costs.weight[i], -MOST_SPARE_VALUE)
         own.stratum = max(own.stratum, costs.weight[i] + 1 >> 1)
     own.constant, own.awake, own.cut[own.count], own.restarts = costs.constant, own.count, own.first, NONE
-    clear(own.queue)
+    dismiss(own.sweep)
 
 
 @inline
@@ -147,7 +149,7 @@ def _adopt_core(s: Search, own: Cores) -> bool:
         _use(own, i, new)
     store[cut + LENGTH], store[cut + BOUND], own.cut[new + 1] = size + 1, floors, cut + HEADER + 2 * size + 2
     own.constant += shared * floors
-    push(own.queue, new)
+    summon(own.sweep, new)
     return True
 
 
@@ -275,7 +277,7 @@ def propagate_cores(s: Search, since: int, own: Cores) -> int:
     own.failures += s.failures - own.seen if own.restarts == s.restarts else 0
     own.seen = s.failures
     if not s.resumed:
-        clear(own.queue)
+        dismiss(own.sweep)
     if t.tier == 0:
         t.author = GIVEN
         if not _take_stock(s, own):
@@ -283,19 +285,19 @@ def propagate_cores(s: Search, since: int, own: Cores) -> int:
         t.author = author
         _draw_up_agenda(s, own)
         for i in range(len(own.costs.term), own.count if own.restarts != s.restarts else 0):
-            push(own.queue, i)
+            summon(own.sweep, i)
         own.restarts = s.restarts
     for entry in range(since, reached):
         i = own.number[t.variable[entry]]
         use = NONE if i == NONE or t.atom[entry] == NO_ATOM else own.first_use[i]
         while use != NONE:
-            push(own.queue, own.user[use])
+            summon(own.sweep, own.user[use])
             use, s.work = own.next_use[use], s.work + 3
     s.work += 2 * (reached - since)
-    while not is_empty(own.queue) and t.size == reached:
-        if not apply_cut(s, own.cuts.store, own.cut[pop(own.queue)]):
+    while own.sweep.count and t.size == reached:
+        if not apply_cut(s, own.cuts.store, own.cut[next_stop(own.sweep)]):
             return FAILED
-    if not is_empty(own.queue):
+    if own.sweep.count:
         call_again(s)
     elif t.size == reached and not own.waiting:
         _assume(s, own)
