@@ -67,3 +67,17 @@ def overlapping_cliques(seed, offset=0):
     for x, y in _pairs(rng, names, 0.1):
         model.forbid(x, y, (offset + rng.integers(values, size=(3, 2))).tolist())
     return model.build()
+
+
+def ruler_model(marks):
+    """Golomb's, with the differences as variables."""
+    model, names = Model(), [f"m{i}" for i in range(marks)]
+    for name in names:
+        model.variable(name, range(marks * marks) if name != "m0" else [0])
+    pairs = [(i, j) for i in range(marks) for j in range(i + 1, marks)]
+    for i, j in pairs:
+        model.variable(f"d{i}_{j}", range(1, marks * marks))
+        model.linear({names[j]: 1, names[i]: -1, f"d{i}_{j}": -1}, "==", 0)
+    model.all_different([f"d{i}_{j}" for i, j in pairs])
+    model.minimise(names[-1])
+    return model

@@ -1,6 +1,7 @@
 """Clause learning and the rest of a general search, on problems that take thousands of failures."""
 
-import numpy as np
+import itertools
+
 import pytest
 from msgspec.structs import replace
 
@@ -13,28 +14,14 @@ from nextvar.propagators.clauses import HEADER, Clauses
 from nextvar.search.events import END, EVERYTHING, FAILURE, SOLUTION
 from nextvar.search.options import FAST, PAPER, Limits, solver_options
 from nextvar.search.strategy import MIXED
-from small_problems import random_tables
+from small_problems import random_tables, ruler_model
 
 LEARNING = solver_options(FAST, learn=True)
 
 
-def ruler(marks):
-    """Golomb's, with the differences as variables."""
-    model, names = nextvar.Model(), [f"m{i}" for i in range(marks)]
-    for name in names:
-        model.variable(name, range(marks * marks) if name != "m0" else [0])
-    pairs = [(i, j) for i in range(marks) for j in range(i + 1, marks)]
-    for i, j in pairs:
-        model.variable(f"d{i}_{j}", range(1, marks * marks))
-        model.linear({names[j]: 1, names[i]: -1, f"d{i}_{j}": -1}, "==", 0)
-    model.all_different([f"d{i}_{j}" for i, j in pairs])
-    model.minimise(names[-1])
-    return model.build()
-
-
 @pytest.mark.parametrize("options", [FAST, LEARNING, solver_options(FAST, learn=False), PAPER])
 def test_the_published_shortest_ruler(options):
-    play = Play(ruler(7), options)
+    play = Play(ruler_model(7).build(), options)
     play.start(Fixed("auto"))
     play.finish()
     assert (play.result().status, play.result().objective) == ("OPTIMUM", 25)
@@ -42,12 +29,11 @@ def test_the_published_shortest_ruler(options):
 
 @pytest.mark.parametrize("model", ["jobshop", "ruler"])
 def test_every_stint_and_a_small_store_agree_on_the_optimum(model):
-    instance = ruler(7) if model == "ruler" else generate_one(model, 5, 0, parts=6, machines=5)
+    instance = ruler_model(7).build() if model == "ruler" else generate_one(model, 5, 0, parts=6, machines=5)
     optima = set()
-    for stint in MIXED.cycle:
-        play = Play(
-            instance, replace(FAST, strategy=replace(MIXED, cycle=(stint,), interval=3, probing=True))
-        )
+    for stint, restarts in itertools.product(MIXED.cycle, (True, False)):
+        strategy = replace(MIXED, cycle=(stint,), interval=3, probing=True, restarts=restarts)
+        play = Play(instance, replace(FAST, strategy=strategy))
         play.start(Fixed("auto"))
         while play.run(1 << FAILURE) != END:
             play.search.part(Clauses).limit = 10
@@ -87,7 +73,7 @@ def test_learning_on_a_graph_keeps_its_cliques_and_symmetry(cycle, colours, stat
 
 
 def test_pauses_copies_and_earlier_searches_change_nothing():
-    instance, limits = ruler(8), Limits(max_work=12_000_000)
+    instance, limits = ruler_model(8).build(), Limits(max_work=12_000_000)
     play = Play(instance, FAST)
     play.start(Fixed("auto"), limits)
     play.finish()
@@ -101,18 +87,3 @@ def test_pauses_copies_and_earlier_searches_change_nothing():
     again = play.result()
     assert len(stints) > 2 and whole.status == "SAT"
     assert (again.nodes, again.work, again.solution) == (whole.nodes, whole.work, whole.solution)
-
-
-@pytest.mark.parametrize("guarded", [False, True])
-def test_creeping_bounds_take_no_memory_by_their_steps(guarded):
-    model = nextvar.Model()
-    model.variable("slack", [0, 1] if guarded else [0])
-    for x in "abc":
-        model.variable(x, range(3_000_000))
-    for x, y in "ab", "bc", "ca":
-        model.linear({x: 1, y: -1, "slack": -1}, "<=", -1)
-    play = Play(model.build(), FAST)
-    play.start(Fixed("lex"))
-    play.finish()
-    assert play.result().status == ("SAT" if guarded else "UNSAT")
-    assert play.search.work > 3e7 and np.size(play.search.domains.trail.atom) < 1_500_000

@@ -25,8 +25,10 @@ from nextvar.search.weights import blame_constraint
 
 # The header. A model's clause has its constraint in place of GLUE, the tiers that a learned one spans.
 _LENGTH, _GLUE, _USED, HEADER = range(4)
-# On the number of clauses that are not the model's. It rises at each thinning, while they fit in the words.
-_FIRST_LIMIT, _LIMIT_STEP, _LAST_LIMIT, _MOST_WORDS = 2000, 300, 60_000, 1 << 20
+# On the number of clauses that are not the model's. It rises each time that they reach it.
+_FIRST_LIMIT, _LIMIT_STEP, _LAST_LIMIT = 2000, 300, 60_000
+_MOST_WORDS = 1 << 20  # of those clauses, unless they are fewer than the first limit
+_LITTER, _FREE_LITTER = 6, 1 << 18  # the pool may be this many times its watches, and these words more
 _NOGOOD_WORDS = 1 << 16  # of one restart
 _AGES = 256
 _ALWAYS_WATCHED = 2  # glue
@@ -90,6 +92,17 @@ def _attach(c: Clauses, clause: int) -> None:
         watch(c.watches, atom ^ 1, other, tagged)
 
 
+@inline
+def _is_full(c: Clauses) -> bool:
+    return c.count > c.limit or (c.count > _FIRST_LIMIT and c.end - c.own_end > _MOST_WORDS)
+
+
+@inline
+def _is_littered(c: Clauses) -> bool:
+    """A list never gives back its room, and watches move from list to list."""
+    return c.watches.end > _LITTER * 2 * WATCH * (c.own + c.count) + _FREE_LITTER
+
+
 @subroutine
 def add_clause(s: Search, c: Clauses, length: int, glue: int) -> int:
     """Adopt the atoms that were written after the next header, and return the clause."""
@@ -99,7 +112,7 @@ def add_clause(s: Search, c: Clauses, length: int, glue: int) -> int:
     c.lessons += 1
     if length > 1:
         _attach(c, clause)
-    s.schedule.hurry |= c.count > c.limit
+    s.schedule.hurry |= _is_full(c) or _is_littered(c)
     s.work += 40
     return clause
 
@@ -135,7 +148,7 @@ def _age_limit(s: Search, c: Clauses) -> tuple[int, int]:
     while clause < c.end:
         c.ages[_age(s, c, clause)] += 1
         clause += HEADER + c.store[clause + _LENGTH]
-    oldest, spare = 0, c.limit // 2
+    oldest, spare = 0, min(c.count, c.limit) // 2
     while oldest < _AGES - 1 and c.ages[oldest] < spare:
         oldest, spare = oldest + 1, spare - c.ages[oldest]
     return oldest, spare
@@ -162,8 +175,10 @@ def _move_up(s: Search, c: Clauses, clause: int) -> None:
 def _rebuild(s: Search, c: Clauses) -> None:
     """At the root. A search that does not learn is better off without the looser clauses, which then rest."""
     oldest, spare, clause, end = _AGES, 0, 0, c.end
-    if c.count > c.limit:
+    full = _is_full(c)
+    if full:
         oldest, spare = _age_limit(s, c)
+        c.limit = min(c.limit + _LIMIT_STEP * (c.count > c.limit), _LAST_LIMIT)
     s.work += clear(c.watches) + 2 * end
     while clause < c.own_end:
         if not (holds(s.domains, c.store[clause + HEADER]) or holds(s.domains, c.store[clause + HEADER + 1])):
@@ -176,9 +191,8 @@ def _rebuild(s: Search, c: Clauses) -> None:
         if age < oldest or (age == oldest and spare >= 0):
             _move_up(s, c, clause)
         clause = following
-    if oldest < _AGES:
-        step = _LIMIT_STEP if end - c.own_end < _MOST_WORDS else -_LIMIT_STEP
-        c.limit, c.thinned_at = max(_FIRST_LIMIT, min(c.limit + step, _LAST_LIMIT)), c.lessons
+    if full:
+        c.thinned_at = c.lessons
 
 
 @inline
@@ -201,7 +215,7 @@ def _record_nogoods(s: Search, c: Clauses) -> None:
 
 @Piece
 def revise_store(s: Search, c: Clauses) -> None:
-    if c.count > c.limit or s.schedule.learn != s.schedule.was_learning:
+    if _is_full(c) or _is_littered(c) or s.schedule.learn != s.schedule.was_learning:
         _rebuild(s, c)
     if not s.schedule.was_learning:
         _record_nogoods(s, c)

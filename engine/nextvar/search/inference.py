@@ -7,7 +7,7 @@ its work is short. Whenever one has run, the first with anything to do runs next
 
 from nextvar.compiler.dialect import inline, subroutine
 from nextvar.compiler.structs import Longs, call
-from nextvar.lowering.atoms import at_least, at_most
+from nextvar.lowering.atoms import NO_ATOM, UNEQUAL, at_least, at_most, relation_of
 from nextvar.search.bounds import enforce, high, low
 from nextvar.search.domains import mark_assigned, rewind
 from nextvar.search.state import Search
@@ -15,7 +15,7 @@ from nextvar.search.trail import DECIDED, IMPLIED, is_cramped, restore_cells
 
 FAILED = -1
 SETTLED, PAUSED = range(2)
-_LONGEST_LEVEL = 1 << 19  # in entries, beyond the headroom
+_LONGEST_LEVEL, _LONGEST_ROOT = 1 << 19, 1 << 12  # in entries, beyond the headroom
 
 
 @inline
@@ -45,8 +45,12 @@ def undo(s: Search, level: int) -> None:
 
 @inline
 def _collapse(s: Search, kept: Longs) -> None:
-    """Bounds that creep, as in x < y < x, would fill any trail. Redo the level from where they got to."""
-    d, t, f = s.domains, s.domains.trail, s.frames
+    """Bounds that creep would fill any trail: in x < y < x, or at the root as the solutions improve.
+
+    Redo the level from where they got to. Propagation brings back a branch's holes, but not the root's,
+    whose reasons may be forgotten. Each of those is one entry again, so none is overwritten unread.
+    """
+    d, t, f, end = s.domains, s.domains.trail, s.frames, s.domains.trail.size
     for x in range(s.problem.variables):
         kept[2 * x], kept[2 * x + 1] = at_least(x, low(d, x)), at_most(x, high(d, x))
     undo(s, f.depth)
@@ -58,8 +62,17 @@ def _collapse(s: Search, kept: Longs) -> None:
     for propagator in range(0 if f.depth else s.active):
         s.cursor[propagator] = 0
     t.author = IMPLIED
+    for entry in range(t.size, 0 if f.depth else end):
+        if t.atom[entry] != NO_ATOM and relation_of(t.atom[entry]) == UNEQUAL:
+            enforce(d, t.atom[entry])
     for i in range(2 * s.problem.variables):
         enforce(d, kept[i])
+
+
+@inline
+def _is_too_long(s: Search) -> bool:
+    t, f = s.domains.trail, s.frames
+    return bool(t.size - f.trail[f.depth] > t.headroom + (_LONGEST_LEVEL if f.depth else _LONGEST_ROOT))
 
 
 @inline
@@ -79,6 +92,6 @@ def settle(s: Search) -> int:
         if reached == FAILED:
             return FAILED
         s.cursor[turn], turn = reached, 0
-        if s.problem.general and t.size - s.frames.trail[s.frames.depth] > _LONGEST_LEVEL + t.headroom:
+        if s.problem.general and _is_too_long(s):
             _collapse(s, s.scratch)
     return SETTLED

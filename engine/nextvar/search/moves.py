@@ -321,7 +321,7 @@ def _arrive(s: Search) -> int:
     if s.probes_left and s.nodes < s.max_nodes and not improved:
         _begin_probe(s)
         return _QUIET
-    if improved or (plan.restarts and f.depth and (is_over(plan, s.failures, s.work) or plan.hurry)):
+    if improved or (f.depth and (plan.hurry or (plan.restarts and is_over(plan, s.failures, s.work)))):
         return _restart(s)
     if not plan.restarts and s.failures >= plan.ends_at:
         next_stint(plan, s.failures, s.work)
