@@ -34,7 +34,7 @@ def test_every_stint_and_a_small_store_agree_on_the_optimum(model):
     for stint, restarts in itertools.product(MIXED.cycle, (True, False)):
         strategy = replace(MIXED, cycle=(stint,), interval=3, probing=True, restarts=restarts)
         play = Play(instance, replace(FAST, strategy=strategy))
-        play.start(Fixed("auto"))
+        play.start(Fixed("auto"), Limits(max_work=10**10))
         while play.run(1 << FAILURE) != END:
             play.search.part(Clauses).limit = 10
         optima.add((play.result().status, play.result().objective))

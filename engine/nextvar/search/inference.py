@@ -6,7 +6,7 @@ its work is short. Whenever one has run, the first with anything to do runs next
 """
 
 from nextvar.compiler.dialect import inline, subroutine
-from nextvar.compiler.structs import Longs, call
+from nextvar.compiler.structs import call
 from nextvar.lowering.atoms import NO_ATOM, UNEQUAL, at_least, at_most, relation_of
 from nextvar.search.bounds import enforce, high, low
 from nextvar.search.domains import mark_assigned, rewind
@@ -15,7 +15,7 @@ from nextvar.search.trail import DECIDED, IMPLIED, is_cramped, restore_cells
 
 FAILED = -1
 SETTLED, PAUSED = range(2)
-_LONGEST_LEVEL, _LONGEST_ROOT = 1 << 19, 1 << 12  # in entries, beyond the headroom
+_LONGEST_LEVEL = 1 << 19
 
 
 @inline
@@ -43,14 +43,14 @@ def undo(s: Search, level: int) -> None:
     s.busy = 0
 
 
-@inline
-def _collapse(s: Search, kept: Longs) -> None:
+@subroutine
+def _collapse(s: Search) -> None:
     """Bounds that creep would fill any trail: in x < y < x, or at the root as the solutions improve.
 
     Redo the level from where they got to. Propagation brings back a branch's holes, but not the root's,
     whose reasons may be forgotten. Each of those is one entry again, so none is overwritten unread.
     """
-    d, t, f, end = s.domains, s.domains.trail, s.frames, s.domains.trail.size
+    d, t, f, kept, end = s.domains, s.domains.trail, s.frames, s.scratch, s.domains.trail.size
     for x in range(s.problem.variables):
         kept[2 * x], kept[2 * x + 1] = at_least(x, low(d, x)), at_most(x, high(d, x))
     undo(s, f.depth)
@@ -70,9 +70,11 @@ def _collapse(s: Search, kept: Longs) -> None:
 
 
 @inline
-def _is_too_long(s: Search) -> bool:
+def collapse_beyond(s: Search, entries: int) -> None:
+    """If the current level has these many more than the headroom, which is enough to redo it."""
     t, f = s.domains.trail, s.frames
-    return bool(t.size - f.trail[f.depth] > t.headroom + (_LONGEST_LEVEL if f.depth else _LONGEST_ROOT))
+    if s.problem.general and t.size - f.trail[f.depth] > t.headroom + entries:
+        _collapse(s)
 
 
 @inline
@@ -92,6 +94,5 @@ def settle(s: Search) -> int:
         if reached == FAILED:
             return FAILED
         s.cursor[turn], turn = reached, 0
-        if s.problem.general and _is_too_long(s):
-            _collapse(s, s.scratch)
+        collapse_beyond(s, _LONGEST_LEVEL)
     return SETTLED

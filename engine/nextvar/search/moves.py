@@ -17,7 +17,7 @@ from nextvar.search.domains import (
     word_of,
 )
 from nextvar.search.events import BUDGET, CLOSED, DECISION, END, FAILURE, RESTART, SOLUTION
-from nextvar.search.inference import FAILED, PAUSED, is_due, settle, undo
+from nextvar.search.inference import FAILED, PAUSED, collapse_beyond, is_due, settle, undo
 from nextvar.search.problem import NONE, base_of, is_wide, position_of
 from nextvar.search.schedule import is_over, next_stint, reset_schedule
 from nextvar.search.state import Search
@@ -31,6 +31,7 @@ DECIDING = 4
 BRANCHING = 5  # try the current level's next branch, or close the level
 FINISHED = 6
 _QUIET = 7  # an event that is never reported
+_LONGEST_ROOT = 1 << 12
 
 
 @inline
@@ -281,6 +282,7 @@ def _restart(s: Search) -> int:
     while unconditional < depth and not is_open_decision(s, unconditional):
         unconditional += 1
     f.depth = s.domains.trail.tier = 0
+    collapse_beyond(s, _LONGEST_ROOT)
     for level in range(1, unconditional + 1):
         for branch in range(f.tried[level] - 1):
             _at_root(s, refuted_at(s, level, branch))
