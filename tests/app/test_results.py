@@ -1,6 +1,7 @@
 """The Results screen."""
 
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 import pytest
@@ -10,13 +11,16 @@ import nextvar
 from driving import click_on, finish, invented_report, screen_text, shown, until
 from driving_step import settle, walk
 from nextvar.learners.registry import LCS_ACTIONS
+from nextvar.learners.strategy.heat import policy_of
 from nextvar.papers.lcs import PAPER_TOTALS
+from nextvar.policies.policy import Worth
 from nextvar.reports.costs import Costs, Solve
 from nextvar.reports.glance import Glance
 from nextvar.reports.tables import Column, Table
 from nextvar.runs.plans import plan
 from nextvar.runs.request import Request
 from nextvar.runs.runner import Runner
+from nextvar.search.strategy import Stint, Strategy
 from nextvar_tui.app import NextvarApp, opened_on
 from nextvar_tui.dialogs.explanation import rewrapped
 from nextvar_tui.widgets.tables import table_lines
@@ -128,6 +132,13 @@ def test_an_explanation_keeps_its_words_and_its_terms_in_a_narrow_terminal(polic
     terms = [line[:12] for line in text.splitlines() if re.match(r"  \S", line)]
     assert [line[:12] for line in lines if re.match(r"  \S", line)] == terms
     assert rewrapped(text, 100) == text.rstrip("\n")
+
+
+def test_what_a_choice_is_worth_wraps_under_its_words():
+    worth = Worth(("a choice that takes many words " * 5,), (), 31.0, 10.0, 100.0, 9)
+    text = nextvar.explain(replace(policy_of(Strategy((Stint("mrv"),))), worth=(worth,)))
+    row, rest, *_ = dropwhile(lambda line: "without" not in line, rewrapped(text, 75).splitlines())
+    assert row.index("without") == len(rest) - len(rest.lstrip())
 
 
 def solves_of(*nodes):

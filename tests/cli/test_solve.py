@@ -93,9 +93,12 @@ def test_a_limit_gives_the_best_so_far_and_progress_is_told(solve, monkeypatch):
 
 
 @pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, 1), (signal.SIGTERM, 2)])
-def test_a_signal_gives_the_best_so_far(tmp_path, number, jobs):
+def test_a_signal_gives_the_best_so_far(request, tmp_path, number, jobs):
     file = written(endless(), tmp_path)
     line = [*COMMAND, "solve", *[file] * jobs, "--jobs", str(jobs), "--timeout", "50"]
+    # A shell's background job ignores SIGINT, and its children inherit that unless it has a handler.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
         next(line for line in process.stdout if line.startswith("o "))
         process.send_signal(number)

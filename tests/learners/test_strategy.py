@@ -14,6 +14,7 @@ from nextvar.errors import NextvarError
 from nextvar.learners.registry import make_learner
 from nextvar.learners.strategy.heat import Heat, policy_of, run_heat
 from nextvar.learners.strategy.race import Entrant, Race
+from nextvar.learners.strategy.snapshot import RaceSnapshot, Standing
 from nextvar.learners.strategy.space import Family, neighbours, openings
 from nextvar.policies.solve import solve
 from nextvar.problem.generators import generate_one
@@ -122,6 +123,34 @@ def test_a_lucky_solve_or_two_put_nobody_out(heats, left):
     race = Race(Entrant(None, {}, [1.0] * heats), behind, began=0, ends=100, spread=0.3)
     race.thin_out(spent=0)
     assert len(race.challengers) == left
+
+
+@pytest.mark.parametrize("plain_won", [True, False])
+def test_openings_without_a_fair_trial_race_again_if_plain_solve_won(plain_won):
+    instances = [generate_one("exams", 3, index, exams=60) for index in range(10)]
+    learner = make_learner(instances, settings_of(Request(learner="strategy")))
+    best, beaten, *cut_short = tried = list(openings(learner.family).values())[:4]
+    standings = tuple(
+        Standing(one, heats, 0.9, False) for one, heats in zip(tried, (9, 4, 3, 1), strict=True)
+    )
+    champion = None if plain_won else best
+    learner.state = replace(
+        learner.state,
+        cycle=1,
+        champion=champion,
+        parent=best,
+        tried=tried,
+        shown=RaceSnapshot(champion, standings),
+    )
+    entered = [one.strategy for one in learner._new_race().challengers]
+    assert [one for one in entered if one in tried] == cut_short * plain_won
+    assert beaten not in entered and len(entered) > 2
+
+
+@pytest.mark.parametrize("random_ties", [True, False])
+def test_explain_says_how_ties_are_broken(random_ties):
+    text = " ".join(nextvar.explain(policy_of(Strategy((Stint("mrv"),), random_ties=random_ties))).split())
+    assert ("first declared" in text, "in a random order" in text) == (not random_ties, random_ties)
 
 
 def test_validation_may_use_what_no_race_got_to_and_nothing_else(monkeypatch):

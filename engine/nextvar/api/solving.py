@@ -11,7 +11,7 @@ from nextvar.api.answering import Attempt, Question, Solution
 from nextvar.errors import NextvarError, NextvarWarning
 from nextvar.execution.seeds import check_seed
 from nextvar.orderings.registry import VALUE_ORDERINGS, look_up
-from nextvar.policies.files import Order, encode_policy, own_solver, resolve
+from nextvar.policies.files import Order, encode_policy, named, own_solver, resolve
 from nextvar.policies.policy import Fixed, Policy
 from nextvar.problem.instance import Instance
 from nextvar.search.options import FAST, Limits, SolverChoices, SolverOptions, solver_options
@@ -34,12 +34,7 @@ def ask(
 
 
 def options_of(base: SolverOptions, choices: SolverChoices) -> SolverOptions:
-    """Checked. `values` may be a plug-in's function or class."""
-    if callable(values := choices.get("values")):
-        from nextvar.orderings.plugins import name_of
-
-        choices = choices | {"values": name_of(values, "value ordering")}
-    options = solver_options(base, **choices)
+    options = solver_options(base, **named(choices))
     look_up(VALUE_ORDERINGS, options.default_values)
     return options
 

@@ -10,7 +10,7 @@ import msgspec
 from nextvar.errors import NextvarError, Option
 from nextvar.orderings.registry import FEATURES, ORDERINGS, REGISTRIES, VALUE_ORDERINGS, Action, look_up
 from nextvar.policies.policy import FORMAT_VERSION, Fixed, Network, Policy, RandomChoice, RuleTable, Scorer
-from nextvar.search.options import FAST, SolverOptions
+from nextvar.search.options import FAST, SolverChoices, SolverOptions
 
 DEFAULT = "default"
 PLAIN_SOLVE = Fixed(FAST.default_order, solver=FAST)  # what that name stands for
@@ -79,6 +79,15 @@ def resolve(order: Order) -> Policy:
     if not path.exists() and path.suffix != ".json":
         return _playable(Fixed(str(order)), str(order))
     return _playable(load_policy(path), str(path))
+
+
+def named(choices: SolverChoices) -> SolverChoices:
+    """`values` may have been given as a plug-in's function or class."""
+    if not callable(values := choices.get("values")):
+        return choices
+    from nextvar.orderings.plugins import name_of
+
+    return choices | {"values": name_of(values, "value ordering")}
 
 
 def own_solver(policy: Policy) -> SolverOptions | None:

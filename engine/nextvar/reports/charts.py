@@ -66,14 +66,14 @@ def abbreviated(number: float) -> str:
     return f"{number:.12g}"
 
 
-def _steps(least: float) -> Iterator[float]:
+def round_steps(least: float) -> Iterator[float]:
     """1, 2 and 5 times each power of ten, from this size up."""
     every = (digit * 10.0**power for power in count(math.floor(math.log10(least))) for digit in _ROUND)
     return (step for step in every if step >= least * (1 - 1e-9))
 
 
 def _steps_within(low: float, high: float) -> list[float]:
-    return list(takewhile(lambda step: step <= high * (1 + 1e-9), _steps(low)))
+    return list(takewhile(lambda step: step <= high * (1 + 1e-9), round_steps(low)))
 
 
 def _multiples(low: float, high: float, step: float) -> list[float]:
@@ -96,14 +96,14 @@ class Axis(NamedTuple):
             high = low + (abs(low) or 1)
         log, most = log and low > 0, max(most, 2)
         if log and high >= 4 * low:
-            low, high = _steps_within(low / 3, low)[-1], next(_steps(high))
+            low, high = _steps_within(low / 3, low)[-1], next(round_steps(high))
             powers = _multiples(math.log10(low), math.log10(high), 1)
             coarse = ([10.0**power for power in powers if power % stride == 0] for stride in count(1))
             choices: Iterator[list[float]] = chain([_steps_within(low, high)], coarse)
         else:
-            finest = next(_steps(max((high - low) / 12, float((values % 1 == 0).all()))))
+            finest = next(round_steps(max((high - low) / 12, float((values % 1 == 0).all()))))
             low, high = finest * math.floor(low / finest + 1e-9), finest * math.ceil(high / finest - 1e-9)
-            choices = (_multiples(low, high, step) for step in _steps(finest))
+            choices = (_multiples(low, high, step) for step in round_steps(finest))
         ticks = next(one for one in choices if len(one) <= most)
         return cls(low, high, log and low > 0, ticks if len(ticks) > 1 else [low, high])
 

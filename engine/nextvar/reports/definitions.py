@@ -3,7 +3,7 @@
 NOTATION = (
     "A variable is free until it is assigned, and a constraint is live while two of its variables are free. "
     "d(x) is the number of values that x has left, and log is to base 2. Sums over constraints are over "
-    "the live ones. Of variables whose scores tie, the first declared is chosen. Under two-way branching "
+    "the live ones. Of variables whose scores tie, {winner} is chosen. Under two-way branching "
     "a variable with one value left counts as assigned. Last-conflict, where it is on, overrules the choice."
 )
 

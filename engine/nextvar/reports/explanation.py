@@ -217,17 +217,18 @@ def _terms(policy: Policy) -> Blocks:
     ):
         some = "Unless an action names another after a +, its" if "+" in "".join(actions) else "Its"
         yield paragraph(f"{some} value ordering is {unpaired.pop()}.")
-    yield from _with_symbols(sections)
+    yield from _with_symbols(sections, bool(policy.solver and policy.solver.random_ties))
 
 
-def _with_symbols(sections: Mapping[str, Mapping[str, str]]) -> Blocks:
+def _with_symbols(sections: Mapping[str, Mapping[str, str]], random_ties: bool) -> Blocks:
     text, symbols = " ".join(text for terms in sections.values() for text in terms.values()), {}
     for symbol, meaning in definitions.SYMBOLS.items():
         name, bracket, _ = symbol.partition("(")
         if re.search(rf"\b{name}\(" if bracket else rf"\b{name}\b", text):
             text, symbols[symbol] = f"{text} {meaning}", meaning
     yield from (defined(title, terms) for title, terms in {**sections, "Symbols": symbols}.items() if terms)
-    yield paragraph(definitions.NOTATION)
+    winner = "the first in a random order, drawn again at restarts," if random_ties else "the first declared"
+    yield paragraph(definitions.NOTATION.format(winner=winner))
 
 
 def _stint_terms(strategy: Strategy, stints: Sequence[Stint], features: Sequence[str] = ()) -> Blocks:
@@ -238,7 +239,8 @@ def _stint_terms(strategy: Strategy, stints: Sequence[Stint], features: Sequence
             _FEATURES: _look_up(features, definitions.FEATURES, registry.FEATURES),
             _ORDERINGS: _look_up(orders, definitions.SCORES, registry.ORDERINGS),
             "Value orderings": _look_up(values, definitions.VALUES, registry.VALUE_ORDERINGS),
-        }
+        },
+        strategy.random_ties,
     )
 
 

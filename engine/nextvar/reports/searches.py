@@ -1,10 +1,12 @@
 """A strategy for people: what it chose, what each choice is worth, and what its terms mean."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from nextvar.policies.policy import Worth
 from nextvar.reports import definitions
 from nextvar.reports.prose import Blocks, defined, paragraph
+from nextvar.reports.tables import show
 from nextvar.search.strategy import Stint, Strategy, Weighted
 
 _VARIABLES = {
@@ -42,10 +44,11 @@ def choices(strategy: Strategy, worth: Sequence[Worth]) -> Blocks:
         f"Each choice was undone in turn, on {worth[0].instances:,} of the validation instances. The work "
         "then changed by these factors: geometric means with 90% intervals, a slow solve being cut short."
     )
+    ratio = partial(show, kind="ratio")
     rows = (
         paragraph(
             f"without {'; '.join(one.choice)}" + f", and with {'; '.join(one.instead)}" * bool(one.instead),
-            f"{one.ratio:8.2f}×  {f'{one.low:.2f} to {one.high:.2f}':16}",
+            f"{ratio(one.ratio):>8}×  {f'{ratio(one.low)} to {ratio(one.high)}':14}  ",
             " " * 27,
         )
         for one in sorted(worth, key=lambda one: -one.ratio)

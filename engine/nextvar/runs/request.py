@@ -83,11 +83,7 @@ class Request:
 
     def solver_options(self, base: SolverOptions = PAPER) -> SolverOptions:
         choices = {name: getattr(self, name) for name in SolverChoices.__annotations__}
-        if callable(choices["values"]):
-            from nextvar.orderings.plugins import name_of
-
-            choices["values"] = name_of(choices["values"], "value ordering")
-        return solver_options(base, **cast(SolverChoices, choices))
+        return solver_options(base, **files.named(cast(SolverChoices, choices)))
 
     def limits(self, default: Limits = DEFAULT_LIMITS) -> Limits:
         given = Limits(self.max_nodes, self.timeout, max_work=self.max_work)

@@ -14,7 +14,7 @@ from nextvar_tui.dialogs.base import Notice
 
 _FILLED = 100  # columns, as the engine wraps it
 _FRAME = 5  # columns of border, padding and scroll bar
-_TERM = re.compile(r" +\S.*?  +")  # before its definition
+_TERM = re.compile(r" +\S.*  +")  # before its definition, which is the last column
 
 
 class Explanation(Notice):

@@ -1,6 +1,5 @@
 """Tasks against time: for each resource, what is sure to use it, and below that each task's window."""
 
-import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from rich.cells import cell_len, set_cell_size
 
 from nextvar.problem.evaluation import value_of
+from nextvar.reports.charts import round_steps
 from nextvar.stepping.figures import Resource, Schedule, Task
 from nextvar_tui.palette import BAD, MUTED
 from nextvar_tui.stepping.drawing.canvas import Canvas, Look, extent, window
@@ -44,11 +44,6 @@ class _Axis(NamedTuple):
         return cell, max(self.cell(end) - cell, 1) if end > start else 0
 
 
-def _round(least: float) -> int:
-    power = 10 ** max(math.floor(math.log10(max(least, 1))), 0)
-    return int(next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least))
-
-
 def draw_gantt(schedule: Schedule, look: Look, canvas: Canvas) -> list[str]:
     low, high = look.domains.now.low.tolist(), look.domains.now.high.tolist()
 
@@ -72,7 +67,8 @@ def draw_gantt(schedule: Schedule, look: Look, canvas: Canvas) -> list[str]:
     titles = titles if canvas.width >= 50 else [title[0] + title.split()[1] for title in titles]
     names = [look.name(x) for x in every] if detailed else []
     margin = min(max(map(cell_len, titles + names)), _LONGEST_NAME) + 2
-    tick = _round((end - first) * (len(str(end)) + 4) / max(canvas.width - margin, 1))
+    label = (end - first) * (len(str(end)) + 4) / max(canvas.width - margin, 1)  # the time that one covers
+    tick = int(next(round_steps(max(label, 1))))
     step = max(tick // 2, 1)
     axis = _Axis(
         margin,
