@@ -50,7 +50,7 @@ class Run(NamedTuple):
     def settled(self) -> bool:
         return self.status in ("UNSAT", "OPTIMUM") or (self.status == "SAT" and self.objective is None)
 
-    def held_to(self, expected: str) -> "Run":
+    def held_to(self, expected: str) -> Run:
         """`expected` is SAT, UNSAT, UNKNOWN or the optimum."""
         if self.status not in ("SAT", "UNSAT", "OPTIMUM") or expected == "UNKNOWN":
             return self

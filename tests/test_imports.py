@@ -1,4 +1,4 @@
-"""No module imports itself by way of others, be it inside a function or only for its types."""
+"""No module imports itself by way of others, be it lazily or only for its types."""
 
 from graphlib import TopologicalSorter
 

@@ -50,7 +50,7 @@ class NextvarError(Exception):
     def __str__(self) -> str:
         return self.spelled(_spellings[-1])
 
-    def at(self, place: object) -> "NextvarError":
+    def at(self, place: object) -> NextvarError:
         """The same error, as one of this file."""
         kind = Unsupported if isinstance(self, Unsupported) else NextvarError
         return kind(f"{place}: ", *self.args, field=self.field)
@@ -87,7 +87,7 @@ def containing(name: str, path: object = None) -> Iterator[None]:
     """Any failure of the work on this instance becomes `BadInstance`, under its name, not its `path`."""
     try:
         yield
-    except (Cancelled, TimeUp, PluginError):
+    except Cancelled, TimeUp, PluginError:
         raise
     except NextvarError as error:
         message, place = str(error), str(path or name)

@@ -106,7 +106,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
                 " fc or ac3: bitwise counts no checks",
             )
 
-    def costing(self, cost: Count) -> "Job":
+    def costing(self, cost: Count) -> Job:
         training = self.training and replace(
             self.training, settings=replace(self.training.settings, cost=cost)
         )

@@ -102,10 +102,9 @@ def test_the_predicted_crossover(model, given, expected):
     assert transition.predicted_crossover(model, given) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
-def test_looks(snap_compare, size):
+async def test_looks(picture, snapshot):
     async def scene(pilot):
         await pilot.press("4")
         assert len((await plotted(pilot)).points) == transition.POINTS
 
-    assert snap_compare(NextvarApp(), terminal_size=size, run_before=scene)
+    assert await picture(NextvarApp(), scene) == snapshot

@@ -9,35 +9,33 @@ from nextvar.runs.runs import Listed
 from nextvar_tui.app import NextvarApp
 from nextvar_tui.widgets.run_list import Entry
 
-pytestmark = pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
-
 
 @pytest.mark.parametrize(
     "learner, parameters", [("lcs", {"ga-rate": 0.05}), ("messy", {"population": 8})], ids=["lcs", "messy"]
 )
-def test_train(snap_compare, size, learner, parameters):
+async def test_train(picture, snapshot, learner, parameters):
     async def scene(pilot):
         await train_until(pilot, 0.75, decisions=3)
         assert "▸" in screen_text(pilot.app)
 
     app = NextvarApp(small_request(learner, cycles=8, parameters=parameters))
-    assert snap_compare(app, terminal_size=size, run_before=scene)
+    assert await picture(app, scene) == snapshot
 
 
-def test_home(snap_compare, size):
-    assert snap_compare(NextvarApp(), terminal_size=size)
+async def test_home(picture, snapshot):
+    assert await picture(NextvarApp()) == snapshot
 
 
-def test_results(snap_compare, size):
+async def test_results(picture, snapshot):
     async def scene(pilot):
         pilot.app.report = invented_report()
         await pilot.press("3")
         await until(pilot, lambda: "Verdict" in screen_text(pilot.app) and "plots" in screen_text(pilot.app))
 
-    assert snap_compare(NextvarApp(), terminal_size=size, run_before=scene)
+    assert await picture(NextvarApp(), scene) == snapshot
 
 
-def test_runs(snap_compare, size, monkeypatch):
+async def test_runs(picture, snapshot, monkeypatch):
     runs = [
         Entry(Listed(Path("night"), "train scorer", "", "running", "training 40%"), "bqwh", "1"),
         Entry(
@@ -54,4 +52,4 @@ def test_runs(snap_compare, size, monkeypatch):
             lambda: "running     training" in screen_text(pilot.app) and "open" in screen_text(pilot.app),
         )
 
-    assert snap_compare(NextvarApp(), terminal_size=size, run_before=scene)
+    assert await picture(NextvarApp(), scene) == snapshot

@@ -205,13 +205,12 @@ async def test_odd_domains_are_shown_to_the_end(sizes):
         assert (await walk(pilot, "n", "b", "o")).result.status == ("SAT" if all(sizes) else "UNSAT")
 
 
-@pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "160x48"])
-def test_looks(snap_compare, size):
+async def test_looks(picture, snapshot):
     async def scene(pilot):
         await open_step(pilot, HARD, LCS)
         assert (await walk(pilot, "f", "home", "x", "n")).choice.match.fired is not None
 
-    assert snap_compare(NextvarApp(), terminal_size=size, run_before=scene)
+    assert await picture(NextvarApp(), scene) == snapshot
 
 
 async def test_a_rule_has_the_same_number_on_train_and_on_step():

@@ -107,15 +107,14 @@ def _failing(function, error):
 def test_any_error_on_one_file_is_one_message_and_the_rest_go_on(
     tmp_path, monkeypatch, capsys, line, when, error
 ):
-    from nextvar.problem import measures
     from nextvar.runs import sets
-    from nextvar_tui.cli import reading
+    from nextvar_tui.cli import info, reading
 
     monkeypatch.chdir(tmp_path)
     write_instances(Path("set"), count=4)
     places = {
         "reading": [(sets, "read"), (reading, "read")],
-        "working": [(Play, "__init__"), (measures, "measure")],
+        "working": [(Play, "__init__"), (info, "measure")],
     }
     for owner, name in places[when]:
         monkeypatch.setattr(owner, name, _failing(getattr(owner, name), error))

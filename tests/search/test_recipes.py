@@ -8,7 +8,7 @@ import pytest
 import nextvar
 from nextvar.orderings.registry import ORDERINGS
 from nextvar.problem.generators import generate_one
-from nextvar.propagators import general
+from nextvar.propagators import assembly, general
 from small_problems import random_tables
 
 PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
@@ -32,7 +32,9 @@ def test_an_ordering(monkeypatch):
 
 @pytest.mark.parametrize(("queens", "solutions"), [(3, 0), (6, 4), (8, 92)])
 def test_a_propagator(monkeypatch, queens, solutions):
-    monkeypatch.setattr(general, "GENERAL", list(general.GENERAL))
+    table = list(general.GENERAL)
+    for module in (assembly, general):
+        monkeypatch.setattr(module, "GENERAL", table)
     follow("break_mirror")
     instance = generate_one("queens", 0, 0, variables=queens)
     assert nextvar.solve(instance, learn=True, count=True).solutions == solutions // 2

@@ -32,6 +32,14 @@ from nextvar_tui.shell import Shell
 from nextvar_tui.training.kernel import Compiling, warm_up
 from nextvar_tui.training.requests import on_instances
 from nextvar_tui.widgets.top_bar import TABS
+lazy from nextvar_tui.commands import commands
+lazy from nextvar_tui.dialogs.experiment import ExperimentDialog
+lazy from nextvar_tui.dialogs.export import export_from
+lazy from nextvar_tui.dialogs.help import HelpDialog
+lazy from nextvar_tui.dialogs.log import LogDialog
+lazy from nextvar_tui.experiments.offers import find_offers
+lazy from nextvar_tui.screens.instances import InstancesScreen
+lazy from nextvar_tui.screens.step import StepScreen
 
 _TICK_SECONDS = 0.05
 
@@ -106,8 +114,6 @@ class NextvarApp(Shell):
             return load()
 
         async def show(loaded: tuple[Instance, str | Policy | None]) -> None:
-            from nextvar_tui.screens.step import StepScreen
-
             await self.action_show("step")
             if isinstance(step := self.screen, StepScreen):
                 step.open(*loaded)
@@ -117,8 +123,6 @@ class NextvarApp(Shell):
         workers.background(self, prepare, show, "stepping")
 
     async def open_files(self, path: Path) -> None:
-        from nextvar_tui.screens.instances import InstancesScreen
-
         if is_run(path):
             await self.open_run(path)
         else:
@@ -127,9 +131,6 @@ class NextvarApp(Shell):
 
     def action_new(self) -> None:
         def prepare() -> Callable[[], Dialog[Task]]:
-            from nextvar_tui.dialogs.experiment import ExperimentDialog
-            from nextvar_tui.experiments.offers import find_offers
-
             assert isinstance(screen, BaseScreen)
             task = screen.draft()
             return partial(ExperimentDialog, task, find_offers(task.request, self.request))
@@ -187,19 +188,13 @@ class NextvarApp(Shell):
             await self.tick()
 
     def action_help(self) -> None:
-        from nextvar_tui.dialogs.help import HelpDialog
-
         if isinstance(self.screen, BaseScreen):
             self.push_screen(HelpDialog(self.screen))
 
     def action_log(self) -> None:
-        from nextvar_tui.dialogs.log import LogDialog
-
         self.push_screen(LogDialog(self.printed))
 
     def action_export(self) -> None:
-        from nextvar_tui.dialogs.export import export_from
-
         if isinstance(self.screen, BaseScreen):
             export_from(self.screen)
 
@@ -207,8 +202,6 @@ class NextvarApp(Shell):
         return [*contrast(self.current_theme.dark, self.no_color), *super().get_line_filters()]
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        from nextvar_tui.commands import commands
-
         yield from commands(self, screen)
         yield from super().get_system_commands(screen)
 

@@ -26,7 +26,7 @@ class Preferences(msgspec.Struct):
             raise ValueError(f"no pace is called {self.pace}")
 
     @classmethod
-    def load(cls) -> "Preferences":
+    def load(cls) -> Preferences:
         try:
             return read_json(_file(), cls)
         except NextvarError:

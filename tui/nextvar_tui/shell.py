@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual.app import App
 from textual.message import Message
@@ -29,9 +28,7 @@ from nextvar_tui.training.kernel import Compiling, await_compiler
 from nextvar_tui.training.pace import FULL_SPEED
 from nextvar_tui.training.requests import on_instances
 from nextvar_tui.training.session import Session
-
-if TYPE_CHECKING:
-    from nextvar_tui.solving.live import Batch, Solve
+lazy from nextvar_tui.solving.live import Batch, Solve
 
 _LOG_LINES = 1000
 
@@ -210,8 +207,6 @@ class Shell(App[None]):
 
     def _begin(self, task: Task, pace: str = FULL_SPEED) -> None:
         if task.solves:
-            from nextvar_tui.solving.live import Batch
-
             self.batches.append(batch := Batch(task, self.solves))
             workers.start(self, batch.run, lambda _: SolvesEnded(), SolvesEnded, cancel=batch.control.cancel)
             return

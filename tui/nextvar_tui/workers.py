@@ -4,15 +4,12 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.worker import Worker
 
 from nextvar.control import Cancelled, Control
-
-T = TypeVar("T")
 
 # Not the loop's own pool, which has as few as five threads, and which the loop waits for when it closes.
 _THREADS = ThreadPoolExecutor(64, "worker")
@@ -26,14 +23,14 @@ class Failed(Message):
 
 
 @dataclass
-class Done(Message, Generic[T]):
+class Done[T](Message):
     """The end of work that needs no message of its own."""
 
     result: T
     then: Callable[[T], object]
 
 
-def start(
+def start[T](
     node: DOMNode,
     work: Callable[[], T],
     ended: Callable[[T], Message] | None = None,
@@ -71,7 +68,7 @@ def start(
     return node.run_worker(supervise, group=replacing or "default", exclusive=bool(replacing))
 
 
-def background(
+def background[T](
     node: DOMNode, work: Callable[[], T], then: Callable[[T], object], replacing: str = ""
 ) -> None:
     """Run `work` on a thread, and `then`, which may be a coroutine function, on the app's."""

@@ -15,6 +15,7 @@ from nextvar.runs.runs import Run
 from nextvar.runs.status import Status
 from nextvar.search.options import SolverChoices
 from nextvar.search.result import Cost
+lazy from nextvar.reports.explanation import explanation
 
 
 class _Execution(TypedDict, total=False):
@@ -103,8 +104,6 @@ def export(run: Run | PathLike, out: PathLike, format: Format | FigureFormat = "
 
 def explain(policy: Order) -> str:
     """What a policy does, in words and formulas: enough to write it for another solver."""
-    from nextvar.reports.explanation import explanation
-
     return explanation(policy)
 
 

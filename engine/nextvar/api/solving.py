@@ -16,6 +16,8 @@ from nextvar.policies.policy import Fixed, Policy
 from nextvar.problem.instance import Instance
 from nextvar.search.options import FAST, Limits, SolverChoices, SolverOptions, solver_options
 from nextvar.search.result import Result
+lazy from nextvar.execution.storage import write_new
+lazy from nextvar.formats import read
 
 Source = Instance | str | os.PathLike[str]
 
@@ -40,8 +42,6 @@ def options_of(base: SolverOptions, choices: SolverChoices) -> SolverOptions:
 
 
 def _load(source: Source) -> Instance:
-    from nextvar.formats import read
-
     return source if isinstance(source, Instance) else read(Path(source))
 
 
@@ -92,6 +92,4 @@ def solutions(
 
 def save_policy(policy: Policy, path: str | os.PathLike[str]) -> None:
     """Write a policy file. A file with other content is never replaced."""
-    from nextvar.execution.storage import write_new
-
     write_new(Path(path).parent, {Path(path).name: encode_policy(policy)})

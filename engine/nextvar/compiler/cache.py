@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
+lazy from llvmlite import binding
 
 BOUNDS_CHECKS = os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
 FAULT = "nextvar_fault"  # what code with bounds checks calls when one fails
@@ -34,8 +35,6 @@ def load(name: str, identity: str, build: Callable[[str], bytes]) -> int:
     """The address of the function with this identity. `build` makes an object file that defines a symbol."""
     symbol = f"{name}_{hashlib.sha256(identity.encode()).hexdigest()[:20]}"
     if symbol not in _loaded:
-        from llvmlite import binding
-
         path = folder() / f"{symbol}.o"
         code = _read(path)
         if code is None:
@@ -97,14 +96,10 @@ def folder() -> Path:
 
 
 def _processor() -> tuple[str, str]:
-    from llvmlite import binding
-
     return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
 
 
 def target_machine() -> Any:
-    from llvmlite import binding
-
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     cpu, features = _processor()
@@ -119,8 +114,6 @@ def _fault(piece: bytes) -> None:
 
 @functools.cache
 def _engine() -> Any:
-    from llvmlite import binding
-
     binding.add_symbol(FAULT, ctypes.cast(_fault, ctypes.c_void_p).value)
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
     return engine

@@ -3,10 +3,7 @@
 import functools
 import pkgutil
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from typing import Any, cast
 
 
 def backend(path: str) -> Any:
@@ -28,11 +25,11 @@ class Helper:
         return backend("building:helper_type")(self)
 
 
-def inline(function: Callable[P, R]) -> Callable[P, R]:
+def inline[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     return cast("Callable[P, R]", Helper(function, inlined=True))
 
 
-def subroutine(function: Callable[P, R]) -> Callable[P, R]:
+def subroutine[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """For a long helper with many callers: LLVM decides whether to copy it into them."""
     return cast("Callable[P, R]", Helper(function, inlined=False))
 

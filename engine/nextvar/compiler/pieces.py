@@ -8,7 +8,7 @@ import functools
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from nextvar.compiler import activity, cache
 from nextvar.compiler.dialect import backend
@@ -16,13 +16,10 @@ from nextvar.compiler.fingerprints import survey
 from nextvar.compiler.structs import Routine, Struct, WiringError, c_function, passed, signature_of
 from nextvar.control import untimed
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 Pins = tuple[tuple[str, int], ...]
 
 
-class Piece(Generic[P, R]):
+class Piece[**P, R]:
     """A compiled function of structs, ints and floats. Calling it from Python releases the GIL."""
 
     _keeps_gil = False
@@ -69,7 +66,7 @@ class Piece(Generic[P, R]):
         return cast("R", self._entry(*passed(arguments, self.signature)))
 
 
-class BriefPiece(Piece[P, R]):
+class BriefPiece[**P, R](Piece[P, R]):
     """One that keeps the GIL, because winning it back from another thread would take longer than the call."""
 
     _keeps_gil = True

@@ -10,17 +10,15 @@ Compiled code follows pointers unchecked, so a struct has no address until every
 import ctypes
 import functools
 import math
+from annotationlib import Format, get_annotations
 from collections.abc import Callable
 from typing import (
     Annotated,
     Any,
     ClassVar,
-    Generic,
     NamedTuple,
-    ParamSpec,
     Protocol,
     Self,
-    TypeVar,
     cast,
     get_args,
     get_origin,
@@ -30,9 +28,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextvar.compiler.dialect import Operation
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 Constant = Annotated[int, "constant"]  # compiled code only reads it; a piece may pin its value
 Bytes = Annotated[NDArray[np.uint8], np.uint8, 1]
@@ -76,12 +71,12 @@ def passed(arguments: tuple[Any, ...], signature: Signature) -> list[Any]:
     return words
 
 
-class Routine(Generic[P, R]):
+class Routine[**P, R]:
     """Machine code with the struct that it owns, if any, which it gets as one more argument."""
 
     __slots__ = ("code", "signature", "state")
 
-    def __init__(self, code: int, signature: Signature, state: "Struct | None" = None) -> None:
+    def __init__(self, code: int, signature: Signature, state: Struct | None = None) -> None:
         self.code, self.signature, self.state = code, signature, state
 
     def words(self, expected: Signature) -> tuple[int, int]:
@@ -96,7 +91,7 @@ class Routine(Generic[P, R]):
 
 
 class _Call(Protocol):
-    def __call__(self, routine: Callable[P, R], /, *arguments: P.args, **_: P.kwargs) -> R: ...
+    def __call__[**P, R](self, routine: Callable[P, R], /, *arguments: P.args, **_: P.kwargs) -> R: ...
 
 
 call = cast("_Call", Operation("structs:call"))  # how compiled code calls a routine
@@ -135,7 +130,8 @@ class Struct:
 
     def __init_subclass__(cls, shared: bool = False) -> None:
         cls.fields, cls._shared, slot = {}, shared, 0
-        for name, hint in cls.__annotations__.items():
+        # A routine may take the struct that holds it, whose name is not yet bound.
+        for name, hint in get_annotations(cls, format=Format.FORWARDREF).items():
             field = cls.fields[name] = _field(slot, hint)
             setattr(cls, name, _accessor(name, field))
             slot += _WORDS.get(field.form, 1)
@@ -191,7 +187,7 @@ class Struct:
         """For arrays that are mostly spare room, the length that matters. A copy has zeros after it."""
         return {}
 
-    def copy(self, twins: "dict[int, Any] | None" = None) -> Self:
+    def copy(self, twins: dict[int, Any] | None = None) -> Self:
         """An independent twin of it and of all that it leads to. Assigned arrays are shared.
 
         Pass the same `twins` to copy several structs that lead to the same ones.

@@ -14,7 +14,7 @@ from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
 from functools import partial
 from importlib import metadata
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from distributed import Client
@@ -25,9 +25,6 @@ from nextvar.execution.pool import POLL_SECONDS, Pool
 from nextvar.execution.worker import check_version, run_task, version
 from nextvar.orderings import plugins
 from nextvar.problem.instance import Instance
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 CENSUS_SECONDS = 2  # how long a count of the workers is trusted
@@ -78,7 +75,7 @@ class Cluster(Pool):
                 self._census = time.monotonic(), self._count_threads()
         return max(1, self._census[1])
 
-    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         if self._client.status != "running":
             raise NextvarError(Option("scheduler", self.address), ": the connection was lost")
         packer = _Packer(partial(function, *args, **kwargs))
@@ -100,7 +97,7 @@ class Cluster(Pool):
             )
         return self._sent[instance]
 
-    def _settle(self, future: Future[T], remote: Any) -> None:
+    def _settle[T](self, future: Future[T], remote: Any) -> None:
         with suppress(InvalidStateError):  # cancelled in the meantime
             if future.cancelled():
                 return
@@ -123,7 +120,7 @@ class Cluster(Pool):
             log.setLevel(level)
 
 
-class _Governed(Future[T]):
+class _Governed[T](Future[T]):
     """A remote task cannot see the control, so whoever waits for it does."""
 
     def result(self, timeout: float | None = None) -> T:

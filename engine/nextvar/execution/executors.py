@@ -7,15 +7,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import ParamSpec, TypeVar
 
 from nextvar.control import Control, poll
 from nextvar.errors import NextvarError, Option
 from nextvar.execution.pool import POLL_SECONDS, Pool
-
-P = ParamSpec("P")
-T = TypeVar("T")
-Item = TypeVar("Item")
+lazy from nextvar.execution.cluster import Cluster
 
 MAX_JOBS = 1024
 
@@ -27,7 +23,7 @@ class Inline(Pool):
     def window(self) -> int:
         return 1
 
-    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         future: Future[T] = Future()
         future.set_result(function(*args, **kwargs))
         return future
@@ -40,7 +36,7 @@ class Threads(ThreadPoolExecutor, Pool):
     def workers(self) -> int:
         return self._max_workers
 
-    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    def submit[**P, T](self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         context = contextvars.copy_context()
         return super().submit(lambda: context.run(function, *args, **kwargs))
 
@@ -63,8 +59,6 @@ def open_executor(jobs: int | None = None, scheduler: str | None = None) -> Iter
     if scheduler is not None:
         if find_spec("distributed") is None:
             raise NextvarError(Option("scheduler"), " needs Dask: install nextvar with its extra `cluster`")
-        from nextvar.execution.cluster import Cluster
-
         executor = Cluster(scheduler)
     else:
         executor = Inline() if jobs == 1 else Threads(jobs or cores())
@@ -84,14 +78,14 @@ def governed_pool(control: Control, jobs: int | None, scheduler: str | None) -> 
             control.cancel()
 
 
-def first_done(futures: Collection[Future[T]]) -> set[Future[T]]:
+def first_done[T](futures: Collection[Future[T]]) -> set[Future[T]]:
     """Wait until some of these are done, under the governing control."""
     while not (done := wait(futures, POLL_SECONDS, FIRST_COMPLETED).done):
         poll()
     return done
 
 
-def in_order(pool: Pool, function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
+def in_order[Item, T](pool: Pool, function: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
     """Like `map`, but takes items only as workers come free, so they may be large or endless."""
     pending: deque[Future[T]] = deque()
     try:

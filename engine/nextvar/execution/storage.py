@@ -4,13 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import msgspec
 
 from nextvar.errors import NextvarError
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -56,20 +53,20 @@ def write_new(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     return [folder / name for name in files]
 
 
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json[T](path: Path, kind: type[T]) -> T:
     with disk_errors(path, "read"):
         content = path.read_bytes()
     return _decode(content, kind, str(path))
 
 
-def _decode(content: bytes, kind: type[T], place: str) -> T:
+def _decode[T](content: bytes, kind: type[T], place: str) -> T:
     try:
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, NextvarError) as error:
         raise NextvarError(f"{place}: damaged: {error}") from None
 
 
-class Journal(Generic[T]):
+class Journal[T]:
     """Records appended a line at a time. A last line that a crash tore is dropped on opening."""
 
     def __init__(self, path: Path, kind: type[T]) -> None:

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nextvar.errors import NextvarError
 from nextvar.formats import source
 from nextvar.formats.source import Format
-
-if TYPE_CHECKING:
-    from nextvar.problem.instance import Instance
+lazy from nextvar.formats.reading import read
+lazy from nextvar.problem.instance import Instance
 
 
 def find(paths: Iterable[str | PathLike[str]]) -> tuple[list[Path], list[str]]:
@@ -49,13 +47,11 @@ def _format_of(path: Path) -> Format | None:
 
 def refuse_other_kinds(path: Path) -> None:
     """Raise the reader's own error for a file that does not begin as an instance. Others are not read."""
-    from nextvar.formats.reading import read
-
     if _format_of(path) in (None, Format.UNKNOWN, Format.OTHER_XML):
         read(path)
 
 
-def distinct(instances: Iterable["Instance"]) -> tuple[list["Instance"], list[str]]:
+def distinct(instances: Iterable[Instance]) -> tuple[list[Instance], list[str]]:
     """The first of each set of identical instances, in order, and a note for each one left out."""
     firsts: dict[str, Instance] = {}
     notes = []

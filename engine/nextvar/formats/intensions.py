@@ -90,7 +90,7 @@ class Intensions:
                 self._operands.spend(len(rows) * len(terms[example].leaves))
                 used, firsts = classify(term_of[rows, column])
                 columns.append(np.stack([terms[t].leaves for t in term_of[rows[firsts], column]])[used])
-            written = "".join(map(str.__add__, shape.split("#"), [*inner, ""]))
+            written = "".join(map(str.__add__, shape.split("#"), [*inner, ""], strict=True))
             self.add(construct, written, np.hstack(columns).tobytes(), int(lines[rows[0]]))
 
 

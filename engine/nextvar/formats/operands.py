@@ -108,7 +108,7 @@ class Operands(dict[str, bytes]):
         parts = list(map(self.__getitem__, leaves))
         codes = np.frombuffer(self._join(parts), np.int64)
         marks = ["#" if len(part) == 8 else ",".join("#" * (len(part) // 8)) for part in parts]
-        return Formula("".join(map(str.__add__, punctuation, [*marks, ""])), codes)
+        return Formula("".join(map(str.__add__, punctuation, [*marks, ""], strict=True)), codes)
 
     def code_of(self, formula: Formula) -> int:
         self.formulas.append(formula)

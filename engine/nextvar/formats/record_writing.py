@@ -120,7 +120,7 @@ class RecordWriter:
 
     def _extension(self, record: c.Extension) -> list[str]:
         scopes = record.scopes.tolist()
-        rows = [",".join(map(self.value, scopes[0], row)) for row in record.tuples.tolist()]
+        rows = [",".join(map(self.value, scopes[0], row, strict=True)) for row in record.tuples.tolist()]
         plain = len(scopes[0]) == 1 and "*" not in rows
         tuples = " ".join(rows) if plain else "".join(f"({row})" for row in rows)
         return self.table(scopes, record.allowed, tuples)
@@ -192,7 +192,7 @@ class RecordWriter:
 
     def _element(self, record: c.Element) -> Iterator[Child]:
         names = ["startIndex"] if len(record.shape) == 1 else ["startRowIndex", "startColIndex"]
-        indices, starts = zip(*map(_unshifted, zip(record.indices), names), strict=True)
+        indices, starts = zip(*map(_unshifted, zip(record.indices), names, strict=True), strict=True)
         if len(record.shape) == 1:
             yield "list" + starts[0], self._list(record.terms)
         else:

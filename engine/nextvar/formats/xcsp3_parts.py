@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from nextvar.problem.constraints import Condition
 from nextvar.problem.instance import HOLE
 from nextvar.problem.terms import Term, Terms
 
-T = TypeVar("T")
 _RANGE = re.compile(r"(?<![\w\[.+-])([-+]?[0-9]+)\.\.([-+]?[0-9]+)(?![\w\]])")
 _CONDITION = re.compile(r"(?i)\((lt|le|ge|gt|eq|ne|in|notin),(.*)\)")
 _BRACKET = re.compile(r"[(),]")
@@ -110,7 +109,7 @@ class Parts:
     def start(self, tag: str, place: int = 0, attribute: str = "startIndex") -> int:
         return integer(self.child(tag, place).get(attribute, self.element.get(attribute, "0")).strip())
 
-    def once(self, parse: Callable[..., T], *keys: object) -> T:
+    def once[T](self, parse: Callable[..., T], *keys: object) -> T:
         """`parse(*keys)`, worked out once for the group."""
         if (parse, *keys) not in self._parsed:
             self._parsed[parse, *keys] = parse(*keys)

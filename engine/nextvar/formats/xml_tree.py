@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container
-from typing import TypeAlias
 
 from lxml import etree
 
@@ -10,7 +9,7 @@ from nextvar.control import poll
 from nextvar.errors import Unsupported
 from nextvar.formats.faults import Fault, Refusal, quoted
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 REMARKS = frozenset({"id", "class", "note"})  # attributes that never change what an element means
 _PIECE = 2**20
 _LATE_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?(\s++)(<\?xml[^>]*>)")

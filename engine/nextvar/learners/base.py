@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import msgspec
 
@@ -15,9 +15,7 @@ from nextvar.policies.policy import Policy
 from nextvar.problem.instance import Instance
 from nextvar.search.options import PAPER, Limits, SolverOptions
 from nextvar.search.result import Count
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
 
 DEFAULT_MAX_NODES = 100_000
 
@@ -42,7 +40,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return MEASURES[self.cost]
 
 
-Watcher = Callable[["Play"], None]
+type Watcher = Callable[[Play], None]
 """Takes a search that a learner is about to run, and may run any part of it, at any pace."""
 
 

@@ -1,7 +1,7 @@
 """A point of a learning curve: what a policy of one cycle costs over the training set."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from nextvar.control import poll
 from nextvar.execution.seeds import derive
@@ -10,9 +10,7 @@ from nextvar.policies.files import own_solver
 from nextvar.policies.measures import stopped
 from nextvar.policies.policy import Policy, RuleTable
 from nextvar.problem.instance import Instance
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
 
 
 class Point(NamedTuple):
@@ -29,8 +27,6 @@ class CostOnSet:
         self._plays: dict[int, Play] = {}  # making one takes longer than a small solve
 
     def point(self, cycle: int, policy: Policy) -> Point:
-        from nextvar.policies.play import Play
-
         settings, results, responder = self._settings, [], None
         actions, features = policy.action_names(), policy.feature_names()
         solver = own_solver(policy) or settings.solver

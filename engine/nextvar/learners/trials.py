@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import stdtrit
 
 from nextvar.learners.base import Settings
 from nextvar.policies.play import Play
@@ -56,8 +57,6 @@ def root_state(instance: Instance, features: tuple[str, ...], settings: Settings
 
 def margin(samples: NDArray[np.float64]) -> float:
     """How far chance may have moved the mean of two or more, in one direction, by Student's t."""
-    from scipy.special import stdtrit
-
     return float(stdtrit(len(samples) - 1, _CONFIDENCE) * (samples.std(ddof=1) / np.sqrt(len(samples))))
 
 

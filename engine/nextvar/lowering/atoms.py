@@ -3,12 +3,8 @@
 `atom ^ 1` is its negation. The functions work on numbers, on NumPy arrays and in compiled code alike.
 """
 
-from typing import TypeVar
-
 from nextvar.compiler.dialect import inline
 from nextvar.problem.arrays import Integers
-
-N = TypeVar("N", int, Integers)
 
 AT_LEAST, BELOW, EQUAL, UNEQUAL = range(4)
 _VALUE = 23  # the bits below the value
@@ -18,37 +14,37 @@ NO_ATOM = -1
 
 
 @inline
-def at_least(x: N, value: N | int) -> N:
+def at_least[N: (int, Integers)](x: N, value: N | int) -> N:
     return x << 2 | value << _VALUE
 
 
 @inline
-def at_most(x: N, value: N | int) -> N:
+def at_most[N: (int, Integers)](x: N, value: N | int) -> N:
     return x << 2 | BELOW | value + 1 << _VALUE
 
 
 @inline
-def equal(x: N, value: N | int) -> N:
+def equal[N: (int, Integers)](x: N, value: N | int) -> N:
     return x << 2 | EQUAL | value << _VALUE
 
 
 @inline
-def unequal(x: N, value: N | int) -> N:
+def unequal[N: (int, Integers)](x: N, value: N | int) -> N:
     return x << 2 | UNEQUAL | value << _VALUE
 
 
 @inline
-def variable_of(atom: N) -> N:
+def variable_of[N: (int, Integers)](atom: N) -> N:
     return atom >> 2 & MOST_VARIABLES
 
 
 @inline
-def relation_of(atom: N) -> N:
+def relation_of[N: (int, Integers)](atom: N) -> N:
     return atom & 3
 
 
 @inline
-def value_of(atom: N) -> N:
+def value_of[N: (int, Integers)](atom: N) -> N:
     return atom >> _VALUE
 
 
@@ -58,7 +54,7 @@ def is_true_of(atom: int, value: int) -> bool:
 
 
 @inline
-def itself(x: N) -> N:
+def itself[N: (int, Integers)](x: N) -> N:
     """A *term* is an atom, which counts 1 if it is true, or this: x's own value. `term ^ 1` is then -x."""
     return at_least(x, LARGEST_VALUE + 1)
 

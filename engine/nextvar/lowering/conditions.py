@@ -62,12 +62,12 @@ class Conditions:
     operands: Forms
 
     @staticmethod
-    def of(draft: Draft, conditions: Sequence[Condition]) -> "Conditions":
+    def of(draft: Draft, conditions: Sequence[Condition]) -> Conditions:
         kinds: dict[tuple[str, Ranges], int] = {}
         kind = integers([kinds.setdefault((c.operator, c.ranges), len(kinds)) for c in conditions])
         return Conditions(draft, list(kinds), kind, forms_of(draft, [c.operand for c in conditions]))
 
-    def repeat(self, times: int) -> "Conditions":
+    def repeat(self, times: int) -> Conditions:
         return Conditions(self.draft, self.kinds, self.kind.repeat(times), self.operands.repeat(times))
 
     def are(self, *operators: str) -> bool:

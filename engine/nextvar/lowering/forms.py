@@ -30,17 +30,17 @@ class Forms:
     constant: Integers
 
     @staticmethod
-    def of(x: Integers) -> "Forms":
+    def of(x: Integers) -> Forms:
         return Forms(x.reshape(-1, 1), np.ones((x.size, 1), np.int64), np.zeros(x.size, np.int64))
 
     @staticmethod
-    def fixed(values: Integers) -> "Forms":
+    def fixed(values: Integers) -> Forms:
         limits.SUM.check(_largest(values))
         none = np.zeros((values.size, 0), np.int64)
         return Forms(none, none, values.ravel())
 
     @staticmethod
-    def gather(count: int, parts: Sequence[tuple[Selection, "Forms"]]) -> "Forms":
+    def gather(count: int, parts: Sequence[tuple[Selection, Forms]]) -> Forms:
         """Each part in its rows, a later one over an earlier one that is no wider."""
         if len(parts) == 1 and len(parts[0][1]) == count:
             return parts[0][1]
@@ -54,7 +54,7 @@ class Forms:
         return whole
 
     @staticmethod
-    def interleave(parts: Sequence["Forms"]) -> "Forms":
+    def interleave(parts: Sequence[Forms]) -> Forms:
         """The first rows of all parts, then the second rows, and so on."""
         count = len(parts)
         return Forms.gather(count * len(parts[0]), [(slice(i, None, count), p) for i, p in enumerate(parts)])
@@ -72,16 +72,16 @@ class Forms:
     def __len__(self) -> int:
         return len(self.constant)
 
-    def __getitem__(self, rows: Selection) -> "Forms":
+    def __getitem__(self, rows: Selection) -> Forms:
         if not isinstance(rows, slice):
             rows = rows.ravel()
             limits.ENTRIES.check(len(rows) * self.width)
         return Forms(self.variables[rows], self.coefficients[rows], self.constant[rows])
 
-    def __neg__(self) -> "Forms":
+    def __neg__(self) -> Forms:
         return Forms(self.variables, -self.coefficients, -self.constant)
 
-    def __add__(self, other: "Forms | Integers | int") -> "Forms":
+    def __add__(self, other: Forms | Integers | int) -> Forms:
         constant = self.constant + (other.constant if isinstance(other, Forms) else other)
         limits.SUM.check(_largest(constant))
         if not isinstance(other, Forms) or not other.width:
@@ -89,18 +89,18 @@ class Forms:
         variables = np.concatenate([self.variables, other.variables], axis=1)
         return Forms(variables, np.concatenate([self.coefficients, other.coefficients], axis=1), constant)
 
-    def __sub__(self, other: "Forms | Integers | int") -> "Forms":
+    def __sub__(self, other: Forms | Integers | int) -> Forms:
         return self + -other
 
-    def __mul__(self, factors: Integers) -> "Forms":
+    def __mul__(self, factors: Integers) -> Forms:
         coefficients = checked_product(self.coefficients, factors[:, None])
         return Forms(self.variables, coefficients, checked_product(self.constant, factors))
 
-    def repeat(self, times: int) -> "Forms":
+    def repeat(self, times: int) -> Forms:
         limits.ENTRIES.check(len(self) * times)
         return self[np.arange(len(self)).repeat(times)]
 
-    def sums(self, count: int) -> "Forms":
+    def sums(self, count: int) -> Forms:
         """The rows, added up in `count` equal runs."""
         run = len(self) // (count or 1)
         constants, shape = self.constant.reshape(count, run), (count, run * self.width)
@@ -110,7 +110,7 @@ class Forms:
     def key(self) -> Integers:
         return np.concatenate([self.variables, self.coefficients, self.constant[:, None]], axis=1)
 
-    def trimmed(self) -> "Forms":
+    def trimmed(self) -> Forms:
         """Of tidy forms: without the columns that no row uses, but with one at least."""
         width = int(self.live.max(initial=1))
         return Forms(self.variables[:, :width], self.coefficients[:, :width], self.constant)
@@ -119,7 +119,7 @@ class Forms:
         divisors: Integers = np.gcd.reduce(self.coefficients, axis=1)
         return np.maximum(divisors, 1)
 
-    def divided(self, divisors: Integers) -> "Forms":
+    def divided(self, divisors: Integers) -> Forms:
         """The constant is rounded up, which keeps the meaning of `form ≤ 0`."""
         return Forms(self.variables, self.coefficients // divisors[:, None], -(-self.constant // divisors))
 

@@ -42,7 +42,7 @@ class Pairs:
     second: Integers
     allowed: Booleans
 
-    def turned(self) -> "Pairs":
+    def turned(self) -> Pairs:
         return Pairs(self.draft, self.scopes[:, ::-1], self.second, self.first, self.allowed.T)
 
     def as_implications(self) -> bool:

@@ -30,7 +30,7 @@ class Guests:
         self._scores = s.choice.score[: s.problem.declared]
         self._running: Target = place_of  # whatever an error is to be placed in
 
-    def twin(self, s: Search, message: NDArray[np.int64]) -> "Guests":
+    def twin(self, s: Search, message: NDArray[np.int64]) -> Guests:
         twin = Guests(s, message)
         twin.names, twin.targets, twin._problem = [*self.names], [*self.targets], self._problem
         for name, target, callee in zip(self.names, self.targets, self._callees, strict=False):
@@ -42,7 +42,7 @@ class Guests:
         twin._gather_hooks()
         return twin
 
-    def serve(self) -> Generator[float, int, None]:
+    def serve(self) -> Generator[float, int]:
         """Compiled code calls `send`. Ctrl+C is raised where Python next runs, and so inside the `try`."""
         # Assigned variables often divide by zero, and their scores are never read.
         respond, answer = np.errstate(all="ignore")(self._respond), 0.0

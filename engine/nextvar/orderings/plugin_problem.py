@@ -11,6 +11,7 @@ from nextvar.errors import NextvarError
 from nextvar.problem.constraints import Extension, Intension
 from nextvar.problem.instance import Booleans, Instance, Integers
 from nextvar.problem.terms import variables_in
+lazy from nextvar.problem.describing import kind_of
 
 MOST_LISTED = 1 << 24  # values of a domain that are written out for a plug-in
 
@@ -82,8 +83,6 @@ class Problem:
 
     @cached_property
     def constraints(self) -> tuple[Constraint, ...]:
-        from nextvar.problem.describing import kind_of
-
         found = list(map(Constraint, self.instance.scopes.tolist()))
         for record in self.instance.constraints:
             if isinstance(record, Intension | Extension):

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from nextvar.compiler.structs import Routine
 from nextvar.errors import NextvarError, PluginError
@@ -21,8 +21,6 @@ from nextvar.orderings.plugin_calls import Target, bare, check_target, explain, 
 from nextvar.orderings.printing import diverting_prints
 from nextvar.orderings.registry import REGISTRIES, Entry
 from nextvar.search.state import Search
-
-T = TypeVar("T", bound=Target)
 
 # The first release's names, which no plug-in could ever take. Any later built-in gives way to a plug-in, so
 # that adding one breaks nobody's.
@@ -61,22 +59,22 @@ _loaded: dict[str, PluginSource] = {}
 _loading = threading.RLock()
 
 
-def ordering(name: str) -> Callable[[T], T]:
+def ordering[T: Target](name: str) -> Callable[[T], T]:
     """Register a function or a class that scores the variables. The smallest unassigned one is chosen."""
     return _decorator("ordering", name)
 
 
-def value_ordering(name: str) -> Callable[[T], T]:
+def value_ordering[T: Target](name: str) -> Callable[[T], T]:
     """Register a function or a class that scores `state.domain(variable)`. The smallest is tried first."""
     return _decorator("value ordering", name)
 
 
-def feature(name: str) -> Callable[[T], T]:
+def feature[T: Target](name: str) -> Callable[[T], T]:
     """Register a function or a class that gives one number in [0, 1]."""
     return _decorator("feature", name)
 
 
-def _decorator(kind: str, name: str) -> Callable[[T], T]:
+def _decorator[T: Target](kind: str, name: str) -> Callable[[T], T]:
     if not isinstance(name, str) or not name or "+" in name:
         raise NextvarError("a plug-in needs a name without '+', as in @nextvar.ordering(\"dom/deg\")")
 

@@ -32,10 +32,10 @@ class Entry:
     link: Callable[[Search], Routine[[Search], Any]]
     letter: str = ""  # an ordering's mark, wherever there is room for one character
     plugin: str | None = None  # the file that defined it
-    displaced: "Entry | None" = None  # the built-in whose name that plug-in took
+    displaced: Entry | None = None  # the built-in whose name that plug-in took
 
     @property
-    def original(self) -> "Entry":
+    def original(self) -> Entry:
         """What the name means to a strategy, which no plug-in changes."""
         return self.displaced or self
 

@@ -11,6 +11,9 @@ from nextvar.orderings.selection import best_variable, is_suggested
 from nextvar.search.problem import NONE
 from nextvar.search.state import Part, Search
 from nextvar.search.strategy import Stint, Strategy
+lazy from nextvar.orderings.annotation import directed, urgent_first
+lazy from nextvar.orderings.scores import scoring_values, scoring_variables
+lazy from nextvar.orderings.walk import walking
 
 Ordering = Routine[[Search], None]
 
@@ -54,28 +57,18 @@ def values_in_turn(s: Search, rotation: Rotation) -> None:
 # Imports are most of start-up, and a short search by default needs none of the late ones below.
 def _variables(s: Search, stint: Stint, ordering: Ordering) -> Ordering:
     if s.strategy.annotated:
-        from nextvar.orderings.annotation import urgent_first
-
         ordering = urgent_first(s, ordering)
     if stint.variable_score:
-        from nextvar.orderings.scores import scoring_variables
-
         ordering = scoring_variables(s, stint, ordering)
     return ordering
 
 
 def _values(s: Search, stint: Stint, ordering: Ordering) -> Ordering:
     if stint.value_score:
-        from nextvar.orderings.scores import scoring_values
-
         ordering = scoring_values(s, stint, ordering)
     if s.strategy.arrays:
-        from nextvar.orderings.annotation import directed
-
         ordering = directed(s, ordering)
     if stint.walk and not s.problem.general:
-        from nextvar.orderings.walk import walking
-
         ordering = walking(s, stint, ordering)
     return ordering
 

@@ -23,6 +23,7 @@ from nextvar.orderings.values import score_against_neighbours
 from nextvar.search.problem import NONE, base_of, is_wide
 from nextvar.search.state import Part, Search
 from nextvar.search.strategy import EVERYONE, Stint
+lazy from nextvar.orderings.marginals import believe, doubt, surprise
 
 _START, _DOMAIN, _PRESSURE, _LOOK_AHEAD, _DOUBT, _NOISE = range(6)  # as in a `VariableScore`
 _RANK, _EDGE, _DAMAGE, _SURPRISE = range(1, 5)  # and in a `ValueScore`
@@ -50,8 +51,6 @@ class Gate(Part):
         gate = cls(heights=[one.gate for one in stints], sweeps=[one.sweeps * one.believes for one in stints])
         gate.believe, gate.doubt, gate.surprise = [], [], []
         if any(stint.believes for stint in stints):
-            from nextvar.orderings.marginals import believe, doubt, surprise
-
             gate.believe, gate.doubt, gate.surprise = [s.link(believe)], [s.link(doubt)], [s.link(surprise)]
         return gate
 

@@ -21,9 +21,9 @@ PROTOCOLS = {
 
 @dataclass(frozen=True)
 class Protocol:
-    job: "Callable[[int, bool], Job]"  # from the seed and `--quick`
-    draw: "Callable[..., Instance]"  # (seed, index, **parameters), for sets of the model "paper:NAME"
-    tables: "Callable[[Job, Report], list[Table]]"  # the paper's tables, from the general report
+    job: Callable[[int, bool], Job]  # from the seed and `--quick`
+    draw: Callable[..., Instance]  # (seed, index, **parameters), for sets of the model "paper:NAME"
+    tables: Callable[[Job, Report], list[Table]]  # the paper's tables, from the general report
     assumptions: tuple[str, ...]
 
 

@@ -21,7 +21,7 @@ class Driver(Struct):
 
     advance: Routine[[Search], int]
     arrange_values: Routine[[Search], None]
-    respond: Routine[[Search, "Driver", int], int]  # to an event; 0 if it stalls, else 1
+    respond: Routine[[Search, Driver, int], int]  # to an event; 0 if it stalls, else 1
     listens: Constant  # a bit for each event that `respond` hears
     # The loop returns at these events, once the search is no deeper and no earlier than this.
     stop_events: Constant

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+lazy from importlib import resources
 
 import msgspec
 
@@ -11,6 +12,7 @@ from nextvar.errors import NextvarError, Option
 from nextvar.orderings.registry import FEATURES, ORDERINGS, REGISTRIES, VALUE_ORDERINGS, Action, look_up
 from nextvar.policies.policy import FORMAT_VERSION, Fixed, Network, Policy, RandomChoice, RuleTable, Scorer
 from nextvar.search.options import FAST, SolverChoices, SolverOptions
+lazy from nextvar.orderings.plugins import name_of
 
 DEFAULT = "default"
 PLAIN_SOLVE = Fixed(FAST.default_order, solver=FAST)  # what that name stands for
@@ -49,8 +51,6 @@ def load_policy(path: str | Path) -> Policy:
 
 
 def shipped() -> dict[str, Path]:
-    from importlib import resources
-
     folder = Path(str(resources.files("nextvar_assets"))) / "policies"
     return {path.stem: path for path in sorted(folder.glob("*.json"))}
 
@@ -64,8 +64,6 @@ def _file(name: str | Path) -> Path:
 def resolve(order: Order) -> Policy:
     """A playable policy from a plug-in, an ordering's or a shipped policy's name, a file or a run folder."""
     if callable(order):
-        from nextvar.orderings.plugins import name_of
-
         return Fixed(name_of(order))
     if not isinstance(order, str | os.PathLike | Policy):
         raise NextvarError(f"an order is a name, a path, a policy, a function or a class, not {order!r:.60}")
@@ -85,8 +83,6 @@ def named(choices: SolverChoices) -> SolverChoices:
     """`values` may have been given as a plug-in's function or class."""
     if not callable(values := choices.get("values")):
         return choices
-    from nextvar.orderings.plugins import name_of
-
     return choices | {"values": name_of(values, "value ordering")}
 
 

@@ -25,6 +25,8 @@ from nextvar.search.preparing import prepare
 from nextvar.search.problem import NONE
 from nextvar.search.result import Result, Status
 from nextvar.search.state import Search
+lazy from nextvar.problem.checking import broken, objective_value
+lazy from nextvar.propagators.restating import structure_of
 
 SLICE = 4_000_000  # of work, which is a few milliseconds
 
@@ -37,8 +39,6 @@ class Play:
         self.options = options
         find = None
         if instance.binary and options.wants_clauses and options.structure and not count:
-            from nextvar.propagators.restating import structure_of
-
             find = structure_of
         problem, started = prepare(instance, options, find), clock()
         self.search: Search = new_search(problem, options, count)
@@ -113,7 +113,7 @@ class Play:
         """A value ordering that the user chose outranks the action's own."""
         return self.options.values or Action.of(action).values or self.options.default_values
 
-    def copy(self) -> "Play":
+    def copy(self) -> Play:
         """A twin that goes on from here by itself. Nothing done to one touches the other."""
         twin, twins = copy.copy(self), dict[int, Any]()
         twin.search, twin.driver = self.search.copy(twins), self.driver.copy(twins)
@@ -194,8 +194,6 @@ class Play:
             if not instance.accepts(found):
                 raise AssertionError(f"{instance.name}: the search's solution breaks a constraint")
             return instance.values[instance.domain_start + found], None
-        from nextvar.problem.checking import broken, objective_value
-
         if faults := broken(instance, found):
             raise AssertionError(f"{instance.name}: the search's solution breaks {faults[0]}")
         if s.goal == NO_ATOM:

@@ -31,7 +31,7 @@ class Pairwise(NamedTuple):
     """Constraints that are their pairs in a binary instance, and records in any other."""
 
     pairs: int
-    post_pairs: Callable[["Builder"], None]
+    post_pairs: Callable[[Builder], None]
     records: Callable[[], Iterable[Constraint]]
 
 

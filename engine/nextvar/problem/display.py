@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from itertools import islice
+lazy from html import escape
 
 _LISTED, _WIDTH = 12, 400
 
@@ -19,8 +20,6 @@ def abridged(items: Iterable[str], count: int, most: int = _LISTED) -> str:
 
 def html_table(caption: str, rows: Iterable[tuple[str, str]]) -> str:
     """Notebooks read $ as the start of a formula, except in an element of this class."""
-    from html import escape
-
     cells = "".join(
         f'<tr><th>{escape(name)}</th><td style="text-align: left">{escape(text)}</td></tr>'
         for name, text in rows

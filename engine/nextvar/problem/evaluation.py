@@ -87,7 +87,7 @@ def column_of(
         *[column_of(each, variables, constants) for each in template.operands], strict=True
     )
     if all(defined):
-        column = list(map((_TWO if len(columns) == 2 else _ANY_NUMBER)[name], *columns))
+        column = list(map((_TWO if len(columns) == 2 else _ANY_NUMBER)[name], *columns, strict=True))
         return column, name not in ("div", "mod", "pow") or None not in column
     column = [apply(name, row) for row in zip(*columns, strict=True)]
     return column, None not in column

@@ -45,7 +45,7 @@ class Evaluator:
         return bool(apply(condition.operator, (value, self._value(condition.operand))))
 
     def _products(self, record: c.Sum | c.Objective) -> list[int]:
-        return list(map(int.__mul__, self._list(record.terms), self._list(record.coefficients)))
+        return list(map(int.__mul__, self._list(record.terms), self._list(record.coefficients), strict=True))
 
     def objective(self, objective: c.Objective) -> int | None:
         try:

@@ -73,7 +73,7 @@ class Model:
         tuples: Iterable[Iterable[Any]] = product(*map(self._labels, scope))
         if len(scope) < len(places):
             tuples = ([row[place] for place in places] for row in map(tuple, tuples))
-        table = np.fromiter((bool(predicate(*row)) for row in tuples), np.bool_)
+        table: Booleans = np.fromiter((bool(predicate(*row)) for row in tuples), np.bool_)
         if len(scope) > 2:
             supports = bool(2 * table.sum() <= table.size)
             self._table(scope, list(compress(product(*domains), table == supports)), allowed=supports)

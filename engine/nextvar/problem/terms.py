@@ -35,7 +35,7 @@ class Parameter(Record, frozen=True):
 
 class Call(Record, frozen=True):
     operator: str  # as XCSP3 spells it
-    operands: tuple["Term", ...]
+    operands: tuple[Term, ...]
 
 
 Term = int | Variable | Parameter | Call

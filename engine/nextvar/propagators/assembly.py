@@ -26,6 +26,8 @@ from nextvar.search.state import Part, Search
 from nextvar.search.strategy import Stint, Strategy
 from nextvar.search.trail import Trail
 from nextvar.search.weights import Weights
+lazy from nextvar.propagators.general import GENERAL
+lazy from nextvar.propagators.learning import Analysis
 
 SLICE = 4_000_000  # of work, which is a few milliseconds
 
@@ -33,8 +35,6 @@ SLICE = 4_000_000  # of work, which is a few milliseconds
 def propagators_of(s: Search) -> list[Entry]:
     """A trail entry's author is its place here. Imports are most of start-up, hence the late one."""
     if s.problem.general:
-        from nextvar.propagators.general import GENERAL
-
         return [entry for entry in GENERAL if entry.wanted(s)]
     return [entry for entry in BINARY if entry.wanted(s)]
 
@@ -131,8 +131,6 @@ def new_search(p: Problem, options: SolverOptions, count: bool = False) -> Searc
     if backjump:
         s.part(Conflicts)
     if any(stint.learn for stint in strategy.stints):
-        from nextvar.propagators.learning import Analysis
-
         s.part(Analysis)
     s.make_room()
     return s

@@ -89,7 +89,7 @@ class Axis(NamedTuple):
     ticks: Sequence[float]
 
     @classmethod
-    def around(cls, values: Floats, log: bool, most: int) -> "Axis":
+    def around(cls, values: Floats, log: bool, most: int) -> Axis:
         """With at least two ticks, and otherwise at `most` this many."""
         low, high = (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
         if high - low <= 1e-11 * abs(high):

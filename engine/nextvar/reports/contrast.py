@@ -57,7 +57,7 @@ class Contrast:
         own, other = (statistics.geometric_mean(side, self.measure.unit) for side in (self.own, self.other))
         return own / other
 
-    def in_time(self) -> "Contrast":
+    def in_time(self) -> Contrast:
         return Contrast(self.costs, self.method, self.reference, "seconds")
 
     def doubt(self, choices: int = 1) -> Doubt | None:

@@ -35,14 +35,14 @@ class Solve(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc
     work: int | float | None = None  # format version 1 did not count it
     objective: int | None = None
     maximised: bool = False
-    by_seed: "tuple[Solve, ...]" = ()  # the solves that this is the mean of
+    by_seed: tuple[Solve, ...] = ()  # the solves that this is the mean of
 
     @classmethod
     def of(cls, r: Result, maximised: bool = False) -> Self:
         return cls(r.status, r.checks, r.nodes, r.seconds, r.work, r.objective, maximised)
 
     @staticmethod
-    def mean(solves: "Sequence[Solve]") -> "Solve":
+    def mean(solves: Sequence[Solve]) -> Solve:
         """An instance's seeds as one sample: stopped if any is, with their median objective."""
         if len(solves) == 1:
             return solves[0]
@@ -54,7 +54,7 @@ class Solve(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc
         return msgspec.structs.replace(middle, status=status, by_seed=tuple(solves), **means)
 
     @property
-    def each(self) -> "tuple[Solve, ...]":
+    def each(self) -> tuple[Solve, ...]:
         return self.by_seed or (self,)
 
     def loss(self) -> float:
@@ -113,7 +113,7 @@ class Costs(msgspec.Struct, frozen=True):
             notes.append(f"Flattered by having been trained on these instances: {', '.join(trained)}.")
         return notes
 
-    def whole(self) -> "Costs":
+    def whole(self) -> Costs:
         return msgspec.structs.replace(self, solves=self.solves | self.apart, apart={})
 
     def limits_hit(self, method: str) -> int:

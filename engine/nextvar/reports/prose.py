@@ -25,5 +25,5 @@ def defined(title: str, terms: Mapping[str, str]) -> str:
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, cells)) for cells in zip(headers, *rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (headers, *rows))
+    lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in (headers, *rows))
     return "\n".join(f"  {one_line(line)}" for line in lines)

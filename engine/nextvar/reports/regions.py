@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.spatial.distance import cdist
 
 from nextvar.policies.policy import Network, RuleTable
 from nextvar.reports.statistics import Floats
@@ -36,8 +37,6 @@ def decide(policy: Selector, states: Floats) -> Places:
         return largest
     if not policy.rules:
         return np.zeros(len(states), np.intp)
-    from scipy.spatial.distance import cdist
-
     points, fired = conditions(policy), []
     performance = np.array([rule.performance for rule in policy.rules])
     for some in np.array_split(states, 1 + len(states) * len(points) // _CELLS):
@@ -83,7 +82,7 @@ def merge(states: Floats, actions: Places) -> list[Region]:
 class _Node(NamedTuple):
     region: Region
     errors: int
-    halves: "tuple[_Node, ...]" = ()
+    halves: tuple[_Node, ...] = ()
 
 
 def _grow(states: Floats, actions: Places, low: Floats, high: Floats, depth: int) -> _Node:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import bdtr  # the binomial distribution function
 
 Floats = NDArray[np.float64]
 
@@ -72,8 +73,6 @@ def convincing(p: float, choices: int = 1) -> bool:
 
 def sign_test(count: int, against: int) -> float:
     """The two-sided p."""
-    from scipy.special import bdtr  # the binomial distribution function
-
     return min(1.0, 2 * float(bdtr(min(count, against), count + against, 0.5)))
 
 

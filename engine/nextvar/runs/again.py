@@ -9,11 +9,10 @@ from nextvar.runs.plans import DEFAULT_TEST_SHARE
 from nextvar.runs.request import DEFAULT_LIMITS, Request, Source
 from nextvar.runs.runs import Run
 from nextvar.search.options import SolverChoices, solver_options
+lazy from nextvar.runs.sets import Loader
 
 
 def _source(run: Run, place: int) -> Source:
-    from nextvar.runs.sets import Loader
-
     origin, folder = run.record.job.sets[place], RunFolder(run.path)
     if isinstance(origin, Generated):
         return origin

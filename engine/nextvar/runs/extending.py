@@ -15,6 +15,7 @@ from nextvar.reports.report import Report
 from nextvar.runs.folder import RunFolder
 from nextvar.runs.request import Request
 from nextvar.runs.tracing import traced
+lazy from nextvar.runs.sets import Loader
 
 _FREE = {"command", "name", "extend", "orders", "cost", "subject", "baseline"}  # these change no solve
 
@@ -30,8 +31,6 @@ class Earlier:
 
 
 def earlier_run(request: Request) -> Earlier:
-    from nextvar.runs.sets import Loader
-
     assert request.extend is not None
     folder = RunFolder(Path(request.extend))
     with blaming("extend"):

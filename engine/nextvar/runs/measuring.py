@@ -69,7 +69,7 @@ class Measuring:
         else:
             for some in cases:
                 self.comparison.solve(some, advance)
-        return list(map(self.comparison.costs, sets, cases))
+        return list(map(self.comparison.costs, sets, cases, strict=True))
 
     def notes(self, sets: Sequence[Costs]) -> list[str]:
         return rationing_note(sets, self.comparison.job.limits.max_work or 0) if self.allowance else []

@@ -4,7 +4,7 @@ import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, cast, get_args
+from typing import cast, get_args
 
 from nextvar.errors import NextvarError, NextvarWarning
 from nextvar.execution.folders import known_folders, sole_writer
@@ -16,11 +16,15 @@ from nextvar.reports.report import Report
 from nextvar.runs.erasing import erase
 from nextvar.runs.folder import RunFolder
 from nextvar.runs.status import Status
-
-if TYPE_CHECKING:
-    from nextvar.learners.base import Learner
-    from nextvar.policies.policy import Policy
-    from nextvar.problem.instance import Instance
+lazy from nextvar.learners.base import Learner
+lazy from nextvar.policies.files import load_policy
+lazy from nextvar.policies.policy import Policy
+lazy from nextvar.problem.instance import Instance
+lazy from nextvar.reports.figures import render_figures
+lazy from nextvar.reports.notebook import run_html
+lazy from nextvar.runs.sets import Loader
+lazy from nextvar.runs.tracing import traced
+lazy from nextvar.runs.training import restore_learner
 
 
 class Run:
@@ -40,8 +44,6 @@ class Run:
         return os.fspath(self.path)
 
     def _repr_html_(self) -> str:
-        from nextvar.reports.notebook import run_html
-
         status = self.status
         title, state = self.name or self.record.job.label, f"{status.state} {_detail(status)}".strip()
         return run_html(title, f"{self.path}: {state}", self.report if status.state == "finished" else None)
@@ -65,31 +67,24 @@ class Run:
         return read_json(self._folder.report_file, Report)
 
     @property
-    def policy(self) -> "Policy":
+    def policy(self) -> Policy:
         """The policy to use: with several runs, the best on the training set."""
-        from nextvar.policies.files import load_policy
-        from nextvar.runs.tracing import traced
-
         if self.record.job.training is None:
             raise NextvarError(f"{self.path}: a comparison trains no policy")
         return traced(load_policy(self._folder.policy_file), self.path)
 
-    def training_set(self) -> list["Instance"]:
+    def training_set(self) -> list[Instance]:
         """Of a run that is past preparing. The first call reads the instances."""
-        from nextvar.runs.sets import Loader
-
         if not self._instances:
             self.record = self._folder.record()
             self._instances = Loader(self._folder, self.record.job).keep(self.record.instances[0])
         return self._instances
 
-    def learner(self) -> "Learner | None":
+    def learner(self) -> Learner | None:
         """The training run under way (else the last), restored from its checkpoint, for its `snapshot`.
 
         None before the first checkpoint. The first call reads the training instances.
         """
-        from nextvar.runs.training import restore_learner
-
         if (training := self.record.job.training) is None:
             return None
         saved = {
@@ -105,17 +100,12 @@ class Run:
         report = self.report
         if format not in get_args(FigureFormat):
             return export_tables(report.all_tables(), Path(out), cast(Format, format))
-        from nextvar.policies.files import load_policy
-        from nextvar.reports.figures import render_figures
-
         policy = load_policy(self._folder.policy_file) if self.record.job.training else None
         return write_new(
             Path(out), render_figures(report, self._histories(), policy, cast(FigureFormat, format))
         )
 
     def _histories(self) -> dict[str, History]:
-        from nextvar.runs.training import restore_learner
-
         histories, training = {}, self.record.job.training
         for run, name in enumerate(training.names if training else ()):
             assert training is not None

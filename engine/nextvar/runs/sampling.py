@@ -15,6 +15,7 @@ from nextvar.problem.generators import generate_one
 from nextvar.problem.instance import Instance
 from nextvar.search.options import NO_LIMITS, Limits, SolverOptions
 from nextvar.search.result import Result
+lazy from nextvar.policies.solve import solve  # a set without `only` needs no kernel
 
 MAX_COUNT = 1_000_000
 
@@ -68,7 +69,5 @@ def sample(
 
 
 def _decide(origin: Generated, solver: SolverOptions, limits: Limits, index: int) -> tuple[Instance, Result]:
-    from nextvar.policies.solve import solve  # a set without `only` needs no kernel
-
     instance = draw(origin, index)
     return instance, solve(instance, None, solver, limits)

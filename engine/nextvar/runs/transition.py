@@ -11,6 +11,7 @@ from nextvar.problem.generators import MODELS, crossover, generate_one
 from nextvar.runs.plans import default_cost
 from nextvar.search.options import Limits, SolverOptions
 from nextvar.search.result import Result
+lazy from nextvar.policies.solve import solve
 
 POINTS, ROUNDS, MAX_NODES = 13, 25, 100_000
 _SPREAD = 0.4  # the sweep covers the crossover, give or take this share of it
@@ -42,8 +43,6 @@ def sweep(
     model: str, given: Mapping[str, float], centre: float, solver: SolverOptions, seed: int
 ) -> Iterator[tuple[Point, ...]]:
     """The points so far, after each round of one more instance at every tightness around `centre`."""
-    from nextvar.policies.solve import solve
-
     low, high = centre * (1 - _SPREAD), min(centre * (1 + _SPREAD), 1)
     results: dict[float, list[Result]] = {low + (high - low) * i / (POINTS - 1): [] for i in range(POINTS)}
     for round_ in range(ROUNDS):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,9 +16,7 @@ from nextvar.search.network import add_dense_rows, add_short_rows, network_of
 from nextvar.search.options import SolverOptions
 from nextvar.search.problem import MOST_SIZE, MOST_SPARE_VALUE, NONE, Problem
 from nextvar.search.supports import NOT_EQUAL, Tables, pack
-
-if TYPE_CHECKING:
-    from nextvar.lowering.lower import Structure
+lazy from nextvar.lowering.lower import Structure
 
 _LOG2 = np.log2(np.maximum(np.arange(64 * 64 + 1), 1))
 _GENERAL_ARRAYS = ("low", "high", "wide", "base", "origin", "member", "first_number", "numbers")
@@ -30,7 +27,7 @@ _prepared: WeakKeyDictionary[Instance, dict[object, Problem]] = WeakKeyDictionar
 
 
 def prepare(
-    instance: Instance, options: SolverOptions, find: "Callable[[Instance], Structure] | None" = None
+    instance: Instance, options: SolverOptions, find: Callable[[Instance], Structure] | None = None
 ) -> Problem:
     """The instance's tables for these options, built once and kept as long as the instance."""
     known = _prepared.setdefault(instance, {})
@@ -38,7 +35,7 @@ def prepare(
     tables = bool(options.strategy and options.strategy.tables)
     key = (tables, find, general) if general else (options.counts_checks, options.structure)
     if key not in known:
-        if general:  # most of start-up is imports, and binary problems never need these
+        if general:  # binary problems never need these, and a lazy import would be timed as lowering
             from nextvar.lowering.limits import Thresholds
             from nextvar.lowering.lower import lower
         started = clock()
@@ -113,7 +110,7 @@ def _number_values(instance: Instance, tables: Tables, shared: bool) -> tuple[In
     if shared and sizes.all():
         bit_of = classify(instance.values - instance.values.min())[0]
         extent = bit_of[starts + sizes - 1] + 1
-        own, common = tables.lengths(sizes).sum(), tables.lengths(extent).sum()
+        own, common = int(tables.lengths(sizes).sum()), int(tables.lengths(extent).sum())
         affordable = max(_FEW_WORDS, 2 * own, min(64 * own, _MANY_WORDS))
         if _spans(extent).sum() <= 2 * _spans(sizes).sum() and common <= affordable:
             return bit_of, extent, np.zeros_like(starts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from nextvar.compiler.bits import bit, popcount, through_lowest
 from nextvar.compiler.dialect import inline
@@ -10,8 +10,6 @@ from nextvar.compiler.pieces import Pins
 from nextvar.compiler.structs import Bytes, Constant, Floats, Ints, Longs, Struct
 from nextvar.lowering.primitives import Program
 from nextvar.search.network import Network
-
-T = TypeVar("T")
 
 NONE = -1
 MOST_SIZE = 1 << 30  # what the size of a wider domain is taken to be
@@ -77,7 +75,7 @@ class Problem(Struct, shared=True):
         shape = ("short", n.short), ("lane_bits", n.lane_bits), ("lane_count", n.lane_count)
         return ("general", self.general), ("single", self.single), *shape
 
-    def derived(self, derive: Callable[["Problem"], T]) -> T:
+    def derived[T](self, derive: Callable[[Problem], T]) -> T:
         """Read-only tables that some part of a search needs, worked out once for all searches."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)

@@ -1,7 +1,7 @@
 """One search: the structs that every search has, and the parts that pieces bring along."""
 
 from collections.abc import Mapping
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 from nextvar.compiler.pieces import Piece
 from nextvar.compiler.structs import Constant, Ints, Longs, Routine, Struct
@@ -13,8 +13,6 @@ from nextvar.search.schedule import Schedule
 from nextvar.search.strategy import Strategy
 from nextvar.search.weights import Weights
 
-P = TypeVar("P", bound="Part")
-
 HOOKS = ("on_start", "on_branch", "on_failure", "on_exhausted", "on_restart")
 
 
@@ -25,23 +23,23 @@ class Part(Struct):
     transient = False
 
     @classmethod
-    def of(cls, s: "Search") -> Self:
+    def of(cls, s: Search) -> Self:
         raise NotImplementedError
 
     def hooks(self) -> Mapping[str, Piece[..., None]]:
         """Its pieces for the search's `HOOKS`. `on_start` resets it."""
         return {}
 
-    def make_room(self, s: "Search") -> None:
+    def make_room(self, s: Search) -> None:
         """Compiled code cannot allocate, so it ends its budget early, and Python calls this."""
 
-    def equip(self, s: "Search", place: int) -> None:
+    def equip(self, s: Search, place: int) -> None:
         """The strategy's late stint in this place is about to have its first turn."""
 
-    def join(self, s: "Search") -> None:
+    def join(self, s: Search) -> None:
         """It is a fresh copy, and `s` its search's. Whatever it keeps in Python is still the original's."""
 
-    def leave(self, s: "Search") -> None:
+    def leave(self, s: Search) -> None:
         """If it is `transient`, undo whatever `of` did to the search."""
 
 
@@ -54,18 +52,18 @@ class Search(Struct):
     schedule: Schedule
 
     # The table of propagators, cheapest first; see inference.py.
-    propagators: list[Routine[["Search", int], int]]
+    propagators: list[Routine[[Search, int], int]]
     cursor: Ints  # [propagator] the trail entries that it has dealt with
     active: int  # the propagators after these have retired
     busy: int  # a bit for each one that has work left although its cursor is at the end
     occasional: Constant  # a bit for each one that works only in some stints, and so is busy at a restart
     resumed: bool  # the running propagator was busy, so its queue is not left over from a failure
 
-    on_start: list[Routine[["Search"], None]]
-    on_branch: list[Routine[["Search"], None]]  # one has been propagated; `moves.has_failed` tells how
-    on_failure: list[Routine[["Search"], None]]
-    on_exhausted: list[Routine[["Search"], None]]  # the current level has no branch left
-    on_restart: list[Routine[["Search"], None]]  # the domains are the root's, and the frames still there
+    on_start: list[Routine[[Search], None]]
+    on_branch: list[Routine[[Search], None]]  # one has been propagated; `moves.has_failed` tells how
+    on_failure: list[Routine[[Search], None]]
+    on_exhausted: list[Routine[[Search], None]]  # the current level has no branch left
+    on_restart: list[Routine[[Search], None]]  # the domains are the root's, and the frames still there
 
     two_way: Constant
     forward_only: Constant
@@ -110,7 +108,7 @@ class Search(Struct):
         self._pins = self.problem.pins
         self._parts: dict[type[Part], Part] = {}
 
-    def part(self, kind: type[P]) -> P:
+    def part[P: Part](self, kind: type[P]) -> P:
         """Made on first use, even in the middle of a search."""
         if kind not in self._parts:
             part = self._parts[kind] = kind.of(self)

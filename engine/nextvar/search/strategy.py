@@ -214,7 +214,7 @@ class Strategy(msgspec.Struct, frozen=True, cache_hash=True, omit_defaults=True,
         return "; ".join(self.parts())
 
     @lru_cache(64)  # noqa: B019 (every solve asks, and a small one takes a millisecond in all)
-    def with_each(self, **changes: object) -> "Strategy":
+    def with_each(self, **changes: object) -> Strategy:
         opening, cycle = (tuple(replace(s, **changes) for s in part) for part in (self.opening, self.cycle))
         return replace(self, opening=opening, cycle=cycle)
 

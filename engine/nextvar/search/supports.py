@@ -26,7 +26,7 @@ class Tables(NamedTuple):
     start: Integers  # [table] in `Instance.cells`
 
     @classmethod
-    def of(cls, instance: Instance, constraints: Integers, *traits: Integers) -> "Tables":
+    def of(cls, instance: Instance, constraints: Integers, *traits: Integers) -> Tables:
         """Domains are equal only if their variables have equal `traits` too."""
         scopes, starts = instance.scopes[constraints], instance.table_start[constraints]
         keys = np.vstack([starts, *(trait[scopes.T] for trait in (instance.domain_start, *traits))])

@@ -1,7 +1,7 @@
 """Why a variable lost values, or a branch failed: the constraints that did it, and on what facts."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,9 +24,10 @@ from nextvar.stepping.domains import first_snapshot
 from nextvar.stepping.grounds import Ground, ground_of, written
 from nextvar.stepping.naming import Naming
 from nextvar.stepping.replay import Replay, Revision
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
+lazy from nextvar.propagators.clauses import Clauses
+lazy from nextvar.propagators.nogoods import Nogoods
+lazy from nextvar.search.reasons import Reasons, why
 
 _EXPANSIONS = 100  # of auxiliary variables' atoms, for one cause
 _ENTRIES = 200  # of one variable, the latest
@@ -53,7 +54,7 @@ class Lesson(NamedTuple):
 class Causes:
     """They are worked out on demand. Nothing is compiled after this is made."""
 
-    def __init__(self, twin: "Play") -> None:
+    def __init__(self, twin: Play) -> None:
         """Explaining leaves traces, so it takes over a copy."""
         s = self._search = twin.search
         self._naming, self._trail = Naming(twin.instance, s.problem), s.domains.trail
@@ -61,8 +62,6 @@ class Causes:
         self._replayed: dict[int, list[Revision]] = {}  # by level, those that removed something
         self._grounds: dict[tuple[int, int], Ground] = {}
         if s.problem.general:
-            from nextvar.search.reasons import Reasons, why
-
             self._why, self._question = s.link(why), s.part(Reasons).question
 
     def of(self, variable: int) -> Iterator[Cause]:
@@ -129,8 +128,6 @@ class Causes:
             return None
         if f.jump_to == 0:
             return Lesson(NO_ATOM, (), 0)
-        from nextvar.propagators.clauses import Clauses
-
         atoms = s.part(Clauses).atoms(f.lesson_detail)
         return Lesson(f.lesson, tuple(atom ^ 1 for atom in atoms if atom != f.lesson), f.jump_to - 1)
 
@@ -235,8 +232,6 @@ class Causes:
         if ground.kind == "clique":
             facts += self._gone(x, entry)
         if ground.kind == "nogood":
-            from nextvar.propagators.nogoods import Nogoods
-
             facts = [a for a in s.part(Nogoods).assignments(int(t.cause[entry]) >> 8) if variable_of(a) != x]
         if ground.kind == "decision":
             atom = int(s.frames.atom[self._depth(entry)])

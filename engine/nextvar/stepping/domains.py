@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from nextvar.problem.instance import Booleans, Instance, Integers
 from nextvar.search.problem import Problem
 from nextvar.stepping.naming import Naming
 from nextvar.stepping.replay import words_at
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
 
 REMOVED_EARLIER, JUST_REMOVED, AVAILABLE, ASSIGNED = range(4)
 _SPELLED = 4  # a general problem's longer lists of values go as ranges
@@ -128,7 +126,7 @@ def snapshot_of(p: Problem, words: Integers) -> Snapshot:
     return Snapshot(words, np.add.reduceat(counts, p.first_word[:-1]), words[:0], words[:0])
 
 
-def rewound(play: "Play", mark: int) -> Snapshot:
+def rewound(play: Play, mark: int) -> Snapshot:
     """The domains when the trail was this long."""
     p, d, words = play.search.problem, play.search.domains, words_at(play.search, mark)
     if not p.general:
@@ -148,7 +146,7 @@ def rewound(play: "Play", mark: int) -> Snapshot:
     return then
 
 
-def domains_of(play: "Play", wiped: int | None = None) -> Domains:
+def domains_of(play: Play, wiped: int | None = None) -> Domains:
     """An optimisation that has ended is shown at its best solution, and a search without one at its root."""
     s, f = play.search, play.search.frames
     naming = Naming(play.instance, s.problem)

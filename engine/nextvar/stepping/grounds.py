@@ -11,6 +11,9 @@ from nextvar.search.problem import Problem
 from nextvar.search.state import Search
 from nextvar.stepping.naming import Naming
 from nextvar.stepping.wording import pair_words, record_words
+lazy from nextvar.propagators.clauses import Clauses
+lazy from nextvar.propagators.cliques import Cliques
+lazy from nextvar.propagators.linear import Linear
 
 _PLAIN = {
     "decision": "the decision",
@@ -84,19 +87,13 @@ def ground_of(s: Search, naming: Naming, propagator: str, detail: int) -> Ground
             n = s.problem.network
             return Ground("pair", tuple(sorted((int(n.source[detail]), int(n.target[detail])))))
         case "clique":
-            from nextvar.propagators.cliques import Cliques
-
             c = s.part(Cliques)
             members = c.member[c.first_member[detail] : c.first_member[detail + 1]]
             return Ground("clique", tuple(sorted(members.tolist())))
         case "clause":
-            from nextvar.propagators.clauses import Clauses
-
             constraint = s.part(Clauses).constraint(detail)
             return Ground("learned") if constraint is None else written(naming, constraint)
         case "linear":
-            from nextvar.propagators.linear import Linear
-
             return written(naming, s.part(Linear).sums.first_constraint + detail)
         case "constraint":
             return written(naming, detail)

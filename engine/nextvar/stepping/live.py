@@ -4,7 +4,6 @@ Importing this compiles nothing.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,7 @@ from nextvar.lowering.atoms import NO_ATOM
 from nextvar.search.events import DECISION
 from nextvar.stepping.naming import Naming, relation_and_value
 from nextvar.stepping.tree import branch_at
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
 
 _LEVELS = 60  # the deepest ones; no pane has room for more
 _FAILED = 40  # nor for more values on a line
@@ -41,16 +38,16 @@ class SearchView:
     best: int | None = None  # the objective of the latest solution
 
 
-def decisions_made(play: "Play") -> int:
+def decisions_made(play: Play) -> int:
     return play.search.decisions
 
 
-def run_to_decision(play: "Play", number: int) -> bool:
+def run_to_decision(play: Play, number: int) -> bool:
     """Search for one budget at most. Whether it then waits at a decision, the numbered one or a later."""
     return play.run(1 << DECISION, decision=number) == DECISION
 
 
-def _level(play: "Play", naming: Naming, depth: int) -> Level:
+def _level(play: Play, naming: Naming, depth: int) -> Level:
     f, p = play.search.frames, play.search.problem
     x, action = int(f.variable[depth]), play.actions[f.action[depth]]
     if not f.tried[depth]:
@@ -69,7 +66,7 @@ def _level(play: "Play", naming: Naming, depth: int) -> Level:
     return Level(taken, action, failed, int(f.branch_nodes[depth] - f.nodes[depth]))
 
 
-def view_of(play: "Play", at_decision: bool) -> SearchView:
+def view_of(play: Play, at_decision: bool) -> SearchView:
     """To be called on the thread that runs the play."""
     s, f, d, instance = play.search, play.search.frames, play.driver, play.instance
     depths, naming = range(max(1, f.depth - _LEVELS + 1), f.depth + 1), Naming(instance, s.problem)

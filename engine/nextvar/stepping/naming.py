@@ -11,6 +11,7 @@ from nextvar.lowering.primitives import Kind
 from nextvar.problem.constraints import Constraint, Objective
 from nextvar.problem.instance import Instance, Integers
 from nextvar.search.problem import Problem
+lazy from nextvar.problem.describing import kind_of
 
 _LISTED = 9  # values of a set
 _FEW = 4096  # a domain that may be written out
@@ -62,8 +63,6 @@ class Naming(NamedTuple):
             return f"core~{variable - p.first_spare + 1}"
         if meaning := self.meaning(variable):
             return f"[{meaning.true}]"
-        from nextvar.problem.describing import kind_of
-
         owner = self.owner(variable)
         kind = "aux" if owner is None else "objective" if isinstance(owner, Objective) else kind_of(owner)
         return f"{kind}~{variable - p.declared}"

@@ -38,7 +38,7 @@ class Stepper:
     stays where it got to.
     """
 
-    def __init__(self, play: Play, on_the_way: Callable[["Stepper"], None] = lambda stepper: None) -> None:
+    def __init__(self, play: Play, on_the_way: Callable[[Stepper], None] = lambda stepper: None) -> None:
         """Takes over a started `play`. `on_the_way` is called at some of the stops inside a move."""
         play.limits = NO_LIMITS  # a time-out would not replay; the limits on counts live in the search
         self.play, self.tree, self._on_the_way = play, Tree(), on_the_way

@@ -1,7 +1,7 @@
 """What the strategy did at one decision, in words. Each thing that it can do is a function in `_NOTES`."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from nextvar.policies.play import Play
 from nextvar.policies.policy import RuleTable
 from nextvar.search.strategy import EVERYONE, Stint
 from nextvar.stepping.naming import Naming
-
-if TYPE_CHECKING:
-    from nextvar.orderings.scores import Gate
+lazy from nextvar.orderings.marginals import Marginals
+lazy from nextvar.orderings.scores import Gate
+lazy from nextvar.orderings.walk import Walk
 
 _NAMED = 8  # variables of the shortlist
 
@@ -33,12 +33,10 @@ def stint_of(play: Play) -> Stint | None:
     )
 
 
-def _gate(play: Play, stint: Stint) -> "Gate | None":
+def _gate(play: Play, stint: Stint) -> Gate | None:
     """If the stint asked it at this decision."""
     if not stint.scores:
         return None
-    from nextvar.orderings.scores import Gate
-
     gate = play.search.part(Gate)
     return gate if gate.stamp == play.search.stamp else None
 
@@ -94,8 +92,6 @@ def _marginals(play: Play, stint: Stint, naming: Naming) -> Iterator[Note]:
     s, x = play.search, play.search.choice.variable
     if not (stint.believes and (gate := _gate(play, stint)) and gate.open and s.choice.values_scored):
         return
-    from nextvar.orderings.marginals import Marginals
-
     bits = s.choice.values[: s.choice.count]
     weights = s.part(Marginals).weight[s.problem.first_value[x] + bits]
     base = int(s.problem.base[x]) if s.problem.general else 0
@@ -109,8 +105,6 @@ def _marginals(play: Play, stint: Stint, naming: Naming) -> Iterator[Note]:
 def _walk(play: Play, stint: Stint, naming: Naming) -> Iterator[Note]:
     if not stint.walk or play.search.problem.general:
         return
-    from nextvar.orderings.walk import Walk
-
     walk = play.search.part(Walk)
     outcome = "it has a solution, whose values go first" if walk.solved else "it has no solution yet"
     yield Note("Local search", f"after {walk.steps:,} steps {outcome}")

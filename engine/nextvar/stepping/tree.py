@@ -8,15 +8,12 @@ A solution of an optimisation keeps its number, so the restart after it takes on
 from bisect import insort
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from nextvar.lowering.atoms import NO_ATOM, variable_of
 from nextvar.search.events import DECISION, FAILURE, SOLUTION
 from nextvar.stepping.naming import relation_and_value
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
-    from nextvar.search.state import Search
+lazy from nextvar.policies.play import Play
+lazy from nextvar.search.state import Search
 
 WINDOW = 5_000  # the nodes nearest to the one in view, which the tree never forgets
 _SOLUTIONS = 50  # the best ones, which it keeps too
@@ -43,9 +40,9 @@ class Branch:
 class Node:
     number: int
     depth: int
-    parent: "Node | None"
+    parent: Node | None
     branch: Branch | None  # None at a root
-    children: list["Node"] = field(default_factory=list)
+    children: list[Node] = field(default_factory=list)
     last: int | None = None  # the last number of its subtree, if it was seen to close
     failed: bool = False
     jumped: bool = False  # a backjump passed over its level
@@ -54,7 +51,7 @@ class Node:
     found: int | None = None  # the best objective that has been seen at it or below it
     state: tuple[float, ...] = ()  # the features at its decision
 
-    def lineage(self) -> Iterator["Node"]:
+    def lineage(self) -> Iterator[Node]:
         """Itself, then its ancestors."""
         node: Node | None = self
         while node:
@@ -62,12 +59,12 @@ class Node:
             node = node.parent
 
 
-def offset(s: "Search", event: int = DECISION) -> int:
+def offset(s: Search, event: int = DECISION) -> int:
     """What the numbers are ahead of the count of nodes."""
     return s.solutions - (event == SOLUTION) if s.goal != NO_ATOM and s.schedule.restarts else 0
 
 
-def branch_at(play: "Play", level: int) -> Branch:
+def branch_at(play: Play, level: int) -> Branch:
     f = play.search.frames
     atom, index = int(f.atom[level]), int(f.tried[level]) - 1
     return Branch(
@@ -89,7 +86,7 @@ class Tree:
         self.furthest: Node | None = None
         self._room = 2 * WINDOW
 
-    def record(self, play: "Play", event: int) -> Node:
+    def record(self, play: Play, event: int) -> Node:
         """The node at which the search stands, added with whichever ancestors are new."""
         s, f, level = play.search, play.search.frames, play.search.frames.depth
         ahead = offset(s, event)

@@ -1,4 +1,4 @@
-"""The command line. Modules here import the engine inside their commands, so that `--help` stays quick."""
+"""The command line. Modules here import the engine lazily, so that `--help` stays quick."""
 
 import gc
 import os
@@ -10,11 +10,13 @@ from contextlib import suppress
 from functools import cache
 from io import TextIOWrapper
 from typing import NoReturn, cast
+lazy from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from nextvar.errors import NextvarError, NextvarWarning, spelling
 from nextvar_tui.cli.messages import BAD_INPUT, complain, flag, say
+lazy from nextvar_tui.cli.experiments import parameters_help
 
 _COMMANDS = {
     "open": ("opening:open_app", "Open the app on an instance, a folder of instances or a run."),
@@ -33,8 +35,6 @@ _COMMANDS = {
 
 
 def _version() -> str:
-    from importlib.metadata import version
-
     return version("nextvar")
 
 
@@ -61,8 +61,6 @@ def run(arguments: Sequence[str]) -> int:
     if not arguments or (arguments[0].startswith("--") and arguments[0] not in ("--help", "--version")):
         arguments = ["open", *arguments]
     if "train" in arguments[:2] and {*app.help_flags} & {*arguments}:
-        from nextvar_tui.cli.experiments import parameters_help
-
         app.help_epilogue = parameters_help()
     try:
         with warnings.catch_warnings():

@@ -9,6 +9,7 @@ from nextvar.api.answering import Follower, Solution
 from nextvar.reports.tables import one_line
 from nextvar.search.result import Result
 from nextvar_tui.cli.messages import say
+lazy from nextvar.formats.solutions import instantiation
 
 _ANSWERS = {"SAT": "SATISFIABLE", "UNSAT": "UNSATISFIABLE", "OPTIMUM": "OPTIMUM FOUND", "UNKNOWN": "UNKNOWN"}
 _FIRST_PROGRESS, _PROGRESS_SECONDS = 2.0, 5.0
@@ -23,10 +24,10 @@ class Output:
         self.lock = threading.Lock()
 
     @property
-    def first(self) -> "Answer":
+    def first(self) -> Answer:
         return self._open[0]
 
-    def add(self, name: str, load_seconds: float) -> "Answer":
+    def add(self, name: str, load_seconds: float) -> Answer:
         self._open.append(answer := Answer(self, name, load_seconds))
         return answer
 
@@ -35,7 +36,7 @@ class Output:
             self._open.popleft()
             self._flush()
 
-    def write(self, answer: "Answer", lines: list[str]) -> None:
+    def write(self, answer: Answer, lines: list[str]) -> None:
         with self.lock:
             answer.waiting += lines
             self._flush()
@@ -131,6 +132,4 @@ def _text(value: object) -> str:
 
 
 def _v_line(solution: Solution, objective: int | None = None) -> str:
-    from nextvar.formats.solutions import instantiation
-
     return one_line(f"v {instantiation(solution, objective)}")

@@ -88,7 +88,7 @@ class Batch:
         try:
             with self.stop.governing(), deadline(self.question.limits.timeout):
                 return self.files.read(name)
-        except (TimeUp, Cancelled):
+        except TimeUp, Cancelled:
             return _UNREAD
         except NextvarError as error:
             return error

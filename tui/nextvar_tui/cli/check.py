@@ -6,6 +6,8 @@ from cyclopts import Parameter
 
 from nextvar.reports.tables import one_line
 from nextvar_tui.cli.options import Colours
+lazy from nextvar.api.checking import judge
+lazy from nextvar.formats import read
 
 _BROKEN = 1
 
@@ -22,9 +24,6 @@ def check(
     *,
     colours: Colours = None,
 ) -> int:
-    from nextvar.api.checking import judge
-    from nextvar.formats import read
-
     faults, objective = judge(read(instance, colours), solution)
     for fault in faults:
         print(one_line(f"broken: {fault}"))

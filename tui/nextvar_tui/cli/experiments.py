@@ -21,6 +21,11 @@ from nextvar_tui.cli.options import (
     Work,
     load_plugins,
 )
+lazy from nextvar.reports.explanation import explanation
+lazy from nextvar.runs.plans import plan
+lazy from nextvar.runs.request import Request
+lazy from nextvar.runs.runs import Run
+lazy from nextvar_tui.cli.running import carry_out
 
 RunPath = Annotated[Path, Parameter(name="RUN", help="A run folder.")]
 _COST_HELP = "What to minimise; by default checks, or nodes where none are counted."
@@ -98,10 +103,6 @@ def train(
 
 
 def _start(out: Path | None, solver: Solver, work: Work, compare: bool = True, **asked: Any) -> int:
-    from nextvar.runs.plans import plan
-    from nextvar.runs.request import Request
-    from nextvar_tui.cli.running import carry_out
-
     load_plugins(work.plugin)
     return carry_out(plan(Request(**vars(solver), **asked)), out, work, compare)
 
@@ -166,8 +167,6 @@ def reproduce(
 
 
 def resume(run: RunPath, /, *, work: Work = HERE) -> int:
-    from nextvar_tui.cli.running import carry_out
-
     load_plugins(work.plugin)
     return carry_out(run, None, work)
 
@@ -182,8 +181,6 @@ def export(
         Parameter(help="The last three write the figures, the others the tables."),
     ] = "csv",
 ) -> None:
-    from nextvar.runs.runs import Run
-
     print(*Run(run).export(out, format), sep="\n")
 
 
@@ -193,8 +190,6 @@ def explain(
     *,
     plugin: Plugins = (),
 ) -> None:
-    from nextvar.reports.explanation import explanation
-
     load_plugins(plugin)
     print(explanation(policy))
 

@@ -16,6 +16,9 @@ from nextvar.search.options import FAST, Limits
 from nextvar_tui.cli.messages import say
 from nextvar_tui.cli.options import Jobs, MaxNodes, Scheduler, Seed
 from nextvar_tui.cli.progress import progress
+lazy from nextvar.formats import write
+lazy from nextvar.job import Generated
+lazy from nextvar.runs.sampling import sample
 
 
 def _model_options() -> Any:
@@ -59,10 +62,6 @@ def generate(
     scheduler: Scheduler = None,
     parameters: ModelOptions = _UNSET,
 ) -> None:
-    from nextvar.formats import write
-    from nextvar.job import Generated
-    from nextvar.runs.sampling import sample
-
     given = {name: value for name, value in vars(parameters).items() if value is not None}
     origin = Generated(model, model, count, seed, given, only)
     existed = out.exists()

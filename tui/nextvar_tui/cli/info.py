@@ -7,6 +7,10 @@ import math
 from nextvar.errors import BadInstance, containing
 from nextvar.reports.tables import Cell, Column, Table, one_line
 from nextvar_tui.cli.options import Colours, Json, Paths
+lazy from nextvar.problem.describing import describe
+lazy from nextvar.problem.measures import constraint_kinds, measure
+lazy from nextvar_tui.cli.reading import Files
+lazy from nextvar_tui.cli.render import print_table
 
 _COLUMNS = (
     Column("instance", "text"),
@@ -19,10 +23,6 @@ _COLUMNS = (
 
 
 def info(paths: Paths, /, *, as_json: Json = False, colours: Colours = None) -> int:
-    from nextvar.problem.describing import describe
-    from nextvar.problem.measures import constraint_kinds, measure
-    from nextvar_tui.cli.reading import Files
-
     files = Files(paths, colours)
     rows: list[list[Cell]] = []
     notes = []
@@ -47,8 +47,6 @@ def info(paths: Paths, /, *, as_json: Json = False, colours: Colours = None) -> 
             counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
             notes.append(f"{loaded.name}: " + "; ".join(filter(None, [counts, goal])))
     if rows:
-        from nextvar_tui.cli.render import print_table
-
         print_table(Table("info", "", _COLUMNS, rows))
     for note in notes:
         print(one_line(note))

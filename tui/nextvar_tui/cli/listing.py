@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from nextvar.reports.tables import Column, Table
 from nextvar_tui.cli.options import Plugins, load_plugins
+lazy from nextvar.learners.registry import LEARNERS
+lazy from nextvar.orderings.registry import FEATURES, ORDERINGS, VALUE_ORDERINGS
+lazy from nextvar.policies.files import DEFAULT, PLAIN_SOLVE, load_policy, shipped
+lazy from nextvar.problem.generators import MODELS
+lazy from nextvar.runs.runs import list_runs
+lazy from nextvar_tui.cli.render import print_table
 
 
 def list_all(*, plugin: Plugins = ()) -> None:
-    from nextvar.learners.registry import LEARNERS
-    from nextvar.orderings.registry import FEATURES, ORDERINGS, VALUE_ORDERINGS
-    from nextvar.policies.files import DEFAULT, PLAIN_SOLVE, load_policy, shipped
-    from nextvar.problem.generators import MODELS
-    from nextvar.runs.runs import list_runs
-
     load_plugins(plugin)
     tables = {"ordering": ORDERINGS, "value ordering": VALUE_ORDERINGS, "feature": FEATURES}
     for kind, entries in tables.items():
@@ -35,8 +35,6 @@ def list_all(*, plugin: Plugins = ()) -> None:
 
 
 def _section(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], empty: str = "none") -> None:
-    from nextvar_tui.cli.render import print_table
-
     table = Table(
         "list", title, tuple(Column(header, "text") for header in headers), [[*row] for row in rows]
     )

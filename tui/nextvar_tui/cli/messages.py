@@ -4,6 +4,7 @@ import sys
 from contextlib import suppress
 
 from nextvar.errors import Option
+lazy from nextvar.reports.tables import one_line
 
 BAD_INPUT = 2
 _FLAGS = {"orders": "order", "actions": "action", "features": "feature", "load_plugin": "plugin"}
@@ -17,8 +18,6 @@ def flag(option: Option) -> str:
 
 
 def say(message: str) -> None:
-    from nextvar.reports.tables import one_line
-
     with suppress(OSError):  # a closed terminal must not end a run before it has saved its work
         print(*map(one_line, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
 

@@ -10,6 +10,9 @@ from cyclopts import Parameter
 from nextvar.errors import NextvarError
 from nextvar.search.options import Limits
 from nextvar_tui.cli.options import Colours, Jobs, MaxNodes, Plugins, Seed, load_plugins
+lazy from nextvar.execution.executors import check_jobs
+lazy from nextvar.execution.seeds import check_seed
+lazy from nextvar_tui.app import run
 
 
 def open_app(
@@ -22,9 +25,6 @@ def open_app(
     jobs: Jobs = None,
     max_nodes: MaxNodes = None,
 ) -> None:
-    from nextvar.execution.executors import check_jobs
-    from nextvar.execution.seeds import check_seed
-
     if path is not None and not path.exists():
         raise NextvarError(f"{path}: no such file or folder")
     check_seed(seed)
@@ -34,6 +34,4 @@ def open_app(
         raise NextvarError("the app needs a terminal; `nextvar --help` lists the commands that need none")
     load_plugins(plugin)
     os.environ.setdefault("TEXTUAL_FPS", "120")  # a key may take three frames to show, and waits for each
-    from nextvar_tui.app import run
-
     run(path, colours=colours, seed=seed, jobs=jobs, max_nodes=max_nodes)

@@ -7,6 +7,7 @@ from typing import Annotated, cast
 from cyclopts import Group, Parameter
 
 from nextvar.search.options import Branching, Preset, Propagation, SolverChoices
+lazy from nextvar.orderings.plugins import load_plugin
 
 _SOLVER = Group("Solver", sort_key=2)
 _WORK = Group("Where the work runs", sort_key=3)
@@ -74,6 +75,4 @@ HERE = Work()
 
 def load_plugins(files: tuple[Path, ...]) -> None:
     for file in files:
-        from nextvar.orderings.plugins import load_plugin
-
         load_plugin(file)

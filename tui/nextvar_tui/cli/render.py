@@ -3,16 +3,14 @@
 import shutil
 import sys
 import textwrap
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from nextvar.reports.tables import Table, one_line
-
-if TYPE_CHECKING:
-    from nextvar.reports.report import Report
+lazy from nextvar.reports.plots import draw_cactus, draw_scatter
+lazy from nextvar.reports.report import Report
 
 _GAP = "  "
 
@@ -49,9 +47,7 @@ def print_table(table: Table) -> None:
         _paragraph(note)
 
 
-def print_report(report: "Report") -> None:
-    from nextvar.reports.plots import draw_cactus, draw_scatter
-
+def print_report(report: Report) -> None:
     print(f"Solver: {report.solver}\n")
     for table in report.tables:
         if not table.detail:

@@ -8,6 +8,10 @@ from msgspec.structs import replace
 
 from nextvar.search.options import Limits
 from nextvar_tui.cli.options import HERE, NO_CHOICES, Colours, Json, Paths, Seed, Solver, Work, load_plugins
+lazy from nextvar.api.solving import ask
+lazy from nextvar_tui.cli.answers import Output
+lazy from nextvar_tui.cli.batch import Batch
+lazy from nextvar_tui.cli.reading import Files
 
 
 def solve(
@@ -23,11 +27,6 @@ def solve(
     solver: Solver = NO_CHOICES,
     work: Work = HERE,
 ) -> int:
-    from nextvar.api.solving import ask
-    from nextvar_tui.cli.answers import Output
-    from nextvar_tui.cli.batch import Batch
-    from nextvar_tui.cli.reading import Files
-
     load_plugins(work.plugin)
     limits = Limits(solver.max_nodes, solver.timeout, max_work=solver.max_work)
     files = Files(paths, colours)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from inspect import isawaitable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual.app import App, ComposeResult
@@ -17,10 +17,8 @@ from nextvar_tui.palette import MUTED
 from nextvar_tui.widgets.fields import Fields
 from nextvar_tui.widgets.pane import Paragraph, entitle
 
-T = TypeVar("T")
 
-
-class Dialog(ModalScreen[T | None]):
+class Dialog[T](ModalScreen[T | None]):
     """Escape closes it with None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -51,7 +49,7 @@ class Dialog(ModalScreen[T | None]):
         raise NotImplementedError
 
 
-class Form(Dialog[T]):
+class Form[T](Dialog[T]):
     """Fields, the meaning of the one in hand, and a button. Enter and the button both accept it."""
 
     AUTO_FOCUS = "Input"

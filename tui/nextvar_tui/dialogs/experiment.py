@@ -31,6 +31,7 @@ from nextvar_tui.training.requests import items_of
 from nextvar_tui.widgets.choice import Choice
 from nextvar_tui.widgets.fields import Field, Fields
 from nextvar_tui.widgets.ticks import Ticks
+lazy from nextvar.orderings.plugins import load_plugin
 
 _COMMANDS = {
     "compare": "Solve the instances by each method, and judge which costs least.",
@@ -47,8 +48,6 @@ def _typed_orders(text: str) -> list[Pick[str]]:
 
 def _load_plugins(paths: Sequence[str]) -> str:
     """What went wrong, if anything."""
-    from nextvar.orderings.plugins import load_plugin
-
     try:
         for path in paths:
             load_plugin(path)

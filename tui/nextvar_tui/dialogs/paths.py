@@ -23,7 +23,7 @@ def completions(text: str) -> list[str]:
                 for entry in entries
                 if entry.name.startswith(start) and (start or not entry.name.startswith("."))
             )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,19 +13,18 @@ from nextvar.reports.tables import one_line
 from nextvar_tui.dialogs.base import Dialog
 from nextvar_tui.palette import MUTED
 
-T = TypeVar("T")
 SHOWN, _ROWS = 100, 8
 _MOST_COLOURS = 500
 
 
-class Pick(NamedTuple, Generic[T]):
+class Pick[T](NamedTuple):
     value: T
     name: str
     remark: str = ""
     style: str = ""
 
 
-class Picker(Dialog[T]):
+class Picker[T](Dialog[T]):
     KEYS = "type to filter · ↑↓ · enter choose · esc cancel"
     DEFAULT_CSS = """
     Picker OptionList { height: 14; margin-top: 1; }

@@ -48,7 +48,7 @@ def texts_of(request: Request, fields: Sequence[Field]) -> dict[str, str]:
 def _read(field: Field, text: str) -> object:
     try:
         return field.read(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         kind = "a whole number" if field.read is int else "a number"
         raise NextvarError(f"{field.name} must be {kind}, not '{text}'", field=field.name) from None
 

@@ -55,7 +55,9 @@ class InstanceList(Rows):
         return cell
 
     def header(self, width: int) -> str:
-        return self._name_cell("instance", width).plain + "".join(map(str.rjust, _TITLES, _WIDTHS))
+        return self._name_cell("instance", width).plain + "".join(
+            map(str.rjust, _TITLES, _WIDTHS, strict=True)
+        )
 
     def row(self, place: int, width: int) -> Text:
         assert self.listing is not None

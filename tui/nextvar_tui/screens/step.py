@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 from operator import methodcaller
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -33,9 +33,7 @@ from nextvar_tui.stepping.why import Why
 from nextvar_tui.training.pace import shifted
 from nextvar_tui.widgets.pane import entitle
 from nextvar_tui.widgets.rule_map import RuleMap, RulePoints
-
-if TYPE_CHECKING:
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.scene import Scene
 
 _SECONDS_A_NODE = {"crawl": 2.0, "slow": 1.0, "watch": 0.5, "brisk": 0.1, "full speed": 0.0}
 _VIEWS = ("zoom", "shape", "versus")  # each is a class of the stylesheet
@@ -114,7 +112,7 @@ class StepScreen(SearchingScreen):
         if scene:
             self.top_bar.show(techniques(scene.options), f"{scene.options.solver} solver")
 
-    def _show(self, scene: "Scene | None") -> None:
+    def _show(self, scene: Scene | None) -> None:
         self.search_tree.show(scene)
         if scene and (match := scene.match):
             columns = match.condition, match.action, match.performance, match.matched, match.fired
@@ -129,7 +127,7 @@ class StepScreen(SearchingScreen):
             tree_of(scene), "Shape of the whole search" if scene.result else "Shape so far · f finds the rest"
         )
 
-    def _draw(self, scene: "Scene | None") -> None:
+    def _draw(self, scene: Scene | None) -> None:
         if scene is None:
             self.picture.show(None)
             self.domains.show(None, None)

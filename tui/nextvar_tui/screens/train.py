@@ -21,6 +21,8 @@ from nextvar_tui.views.base import LearnerView
 from nextvar_tui.widgets.progress import ProgressLine, stage_of
 from nextvar_tui.widgets.rows import Rows
 from nextvar_tui.words import learner_words, set_words
+lazy from nextvar_tui.dialogs.settings import SettingsDialog, load_learners
+lazy from nextvar_tui.screens.step import StepScreen
 
 
 def _view(name: str) -> LearnerView:
@@ -222,8 +224,6 @@ class TrainScreen(BaseScreen):
         await self.shell.tick()
 
     def action_settings(self) -> None:
-        from nextvar_tui.dialogs.settings import SettingsDialog, load_learners
-
         app = self.shell
 
         def show(_: object) -> None:
@@ -246,7 +246,5 @@ class TrainScreen(BaseScreen):
         if play is None:
             session.playback.seek()
             return
-        from nextvar_tui.screens.step import StepScreen
-
         await self.shell.action_show("step")
         self.app.get_screen("step", StepScreen).inspect(play)

@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 
 
 class Solve(Follower):
-    def __init__(self, name: str, load: Callable[[], Instance], batch: "Batch") -> None:
+    def __init__(self, name: str, load: Callable[[], Instance], batch: Batch) -> None:
         self.name, self.load, self.batch = name, load, batch
         self.begun = False
         self.shape: Shape | None = None  # once it has been read

@@ -1,7 +1,6 @@
 """The links for going back: a conflict set, the jump that follows from it, and a learned clause."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -9,20 +8,18 @@ from nextvar.lowering.atoms import NO_ATOM, variable_of
 from nextvar_tui.palette import ACCENT, MUTED
 from nextvar_tui.stepping.reasons import Link, Prose, Room
 from nextvar_tui.stepping.words import GLUE, abridged, counted, name, phrases
-
-if TYPE_CHECKING:
-    from nextvar.stepping.causes import Lesson
-    from nextvar.stepping.jumps import DeadEnd
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.causes import Lesson
+lazy from nextvar.stepping.jumps import DeadEnd
+lazy from nextvar.stepping.scene import Scene
 
 
-def _conflict_set(scene: "Scene", end: "DeadEnd", room: Room) -> str:
+def _conflict_set(scene: Scene, end: DeadEnd, room: Room) -> str:
     latest = end.culprits[-3 - 3 * room.rows :]
     members = ["…"] * (len(latest) < len(end.culprits)) + [phrases(scene, [atom])[0] for _, atom in latest]
     return f"{{{', '.join(members)}}}"
 
 
-def _way(scene: "Scene", end: "DeadEnd", room: Room) -> Text:
+def _way(scene: Scene, end: DeadEnd, room: Room) -> Text:
     if not end.culprits:
         return Text("no decision is to blame, so the search is over")
     depth, atom = end.culprits[-1]
@@ -31,7 +28,7 @@ def _way(scene: "Scene", end: "DeadEnd", room: Room) -> Text:
     return way.append(f", over {over}" if over else ", one level up")
 
 
-def dead_end_links(scene: "Scene", ends: Sequence["DeadEnd"], room: Room) -> Iterator[Link]:
+def dead_end_links(scene: Scene, ends: Sequence[DeadEnd], room: Room) -> Iterator[Link]:
     """What follows from a failure of a variable's last value."""
     for place, end in enumerate(ends[: 1 + room.rows]):
         blames = f"{name(scene, end.variable)} has no branch left{' either' * bool(place)}"
@@ -42,7 +39,7 @@ def dead_end_links(scene: "Scene", ends: Sequence["DeadEnd"], room: Room) -> Ite
         yield Link("At last", _way(scene, ends[-1], room))
 
 
-def arrival_link(scene: "Scene", room: Room) -> Iterator[Link]:
+def arrival_link(scene: Scene, room: Room) -> Iterator[Link]:
     """At the node after a jump."""
     jumps = [end for end in scene.jumped if end.skipped and end.culprits]
     if jumps and not scene.at_end:
@@ -54,7 +51,7 @@ def arrival_link(scene: "Scene", room: Room) -> Iterator[Link]:
         yield Link("Taught", f"the last failure's clause brought the search back to depth {scene.depth - 1}")
 
 
-def lesson_links(scene: "Scene", lesson: "Lesson", room: Room) -> Iterator[Link]:
+def lesson_links(scene: Scene, lesson: Lesson, room: Room) -> Iterator[Link]:
     if lesson.claim == NO_ATOM:
         yield Link("Lesson", "the failure depends on no decision")
         yield Link("Next", "nothing is left to search")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.text import Text
@@ -12,18 +11,18 @@ from nextvar_tui.palette import ACCENT, BAD, MUTED
 from nextvar_tui.stepping.reasons import Link, Prose, Room
 from nextvar_tui.stepping.selection import Selection, cause_of
 from nextvar_tui.stepping.words import GLUE, abridged, constraint, counted, name, phrases
-
-if TYPE_CHECKING:
-    from nextvar.stepping.causes import Cause
-    from nextvar.stepping.choice import Effect
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.causes import Cause
+lazy from nextvar.stepping.choice import Effect
+lazy from nextvar.stepping.grounds import grounds_on
+lazy from nextvar.stepping.removals import supports_of
+lazy from nextvar.stepping.scene import Scene
 
 _LOSSES = 12  # of the selected variable, the latest
 _CONSTRAINTS = 64
 _GROUNDS = 3
 
 
-def effect_link(scene: "Scene", verbs: tuple[str, str], variable: int, effect: "Effect", room: Room) -> Link:
+def effect_link(scene: Scene, verbs: tuple[str, str], variable: int, effect: Effect, room: Room) -> Link:
     losses = effect.domains.losses()
     losses[variable : variable + 1] *= variable == effect.wiped
     touched = np.flatnonzero(losses).tolist()
@@ -64,7 +63,7 @@ def effect_link(scene: "Scene", verbs: tuple[str, str], variable: int, effect: "
     return Link("Effect", summary, rows)
 
 
-def _grounds(scene: "Scene", cause: "Cause") -> list[str]:
+def _grounds(scene: Scene, cause: Cause) -> list[str]:
     said = [constraint(scene, ground) for ground in cause.grounds[:_GROUNDS]]
     others = len(cause.grounds) - len(said)
     return [*said, counted(others, "other constraint")] if others else said
@@ -74,35 +73,33 @@ def _said(word: str, text: str) -> Prose:
     return Prose(Text.assemble((f"{word} ", MUTED), text))
 
 
-def _relied_on(scene: "Scene", cause: "Cause", room: Room) -> Iterator[Prose]:
+def _relied_on(scene: Scene, cause: Cause, room: Room) -> Iterator[Prose]:
     for ground in _grounds(scene, cause)[1:]:
         yield _said("with", ground)
     if cause.facts:
         yield _said("given", ", ".join(abridged(phrases(scene, cause.facts), 3 + 2 * room.rows)))
 
 
-def _place(cause: "Cause") -> str:
+def _place(cause: Cause) -> str:
     return f" at depth {cause.depth}" if cause.depth else " at the root"
 
 
-def loss_rows(scene: "Scene", cause: "Cause", room: Room) -> Iterator[Prose]:
+def loss_rows(scene: Scene, cause: Cause, room: Room) -> Iterator[Prose]:
     claim = ", ".join(phrases(scene, cause.claims))
     yield Prose(Text.assemble((claim, "bold"), (_place(cause), MUTED)), 0)
     yield _said("by", _grounds(scene, cause)[0])
     yield from _relied_on(scene, cause, room)
 
 
-def selection_links(scene: "Scene", selection: Selection, room: Room) -> Iterator[Link]:
+def selection_links(scene: Scene, selection: Selection, room: Room) -> Iterator[Link]:
     if selection.code is not None and scene.effect.domains.current:
         yield from _value_links(scene, selection, selection.code, room)
     yield _losses(scene, selection.variable, room)
     yield constraints_link(scene, selection.variable, room)
 
 
-def support_of(scene: "Scene", cause: "Cause", x: int, code: int) -> str | None:
+def support_of(scene: Scene, cause: Cause, x: int, code: int) -> str | None:
     """What the value needed of the other variable, if a constraint on a pair took it."""
-    from nextvar.stepping.removals import supports_of
-
     naming = scene.effect.domains.naming
     if (supports := supports_of(naming, cause, x, code)) is None:
         return None
@@ -114,7 +111,7 @@ def support_of(scene: "Scene", cause: "Cause", x: int, code: int) -> str | None:
     )
 
 
-def _value_links(scene: "Scene", selection: Selection, code: int, room: Room) -> Iterator[Link]:
+def _value_links(scene: Scene, selection: Selection, code: int, room: Room) -> Iterator[Link]:
     effect, x = scene.effect, selection.variable
     domains, cause = effect.domains, cause_of(scene, selection)
     title = Text(one_line(domains.naming.claim(x, "=", code)), f"bold {ACCENT}")
@@ -136,7 +133,7 @@ def _value_links(scene: "Scene", selection: Selection, code: int, room: Room) ->
         yield Link("Support", f"it has none, as long as {facts}")
 
 
-def _losses(scene: "Scene", variable: int, room: Room) -> Link:
+def _losses(scene: Scene, variable: int, room: Room) -> Link:
     effect, title = scene.effect, Text(name(scene, variable), f"bold {ACCENT}")
     if not effect.domains.current:
         return Link("Losses", Text.assemble(title, ": the search is over; step back to see them"))
@@ -152,9 +149,7 @@ def _losses(scene: "Scene", variable: int, room: Room) -> Link:
     return Link("Losses", Text.assemble("of ", title, ", the latest first" if rows else ": none yet"), rows)
 
 
-def constraints_link(scene: "Scene", variable: int, room: Room) -> Link:
-    from nextvar.stepping.grounds import grounds_on
-
+def constraints_link(scene: Scene, variable: int, room: Room) -> Link:
     grounds = list(grounds_on(scene.effect.domains.naming, variable))
     said = [constraint(scene, ground) for ground in grounds[:_CONSTRAINTS]]
     short = max(map(len, said), default=0) + 3 <= room.width // 2
@@ -166,7 +161,7 @@ def constraints_link(scene: "Scene", variable: int, room: Room) -> Link:
     return Link("Constraints", f"{len(grounds):,} on {name(scene, variable)}{which}", rows)
 
 
-def failure_link(scene: "Scene", room: Room) -> Iterator[Link]:
+def failure_link(scene: Scene, room: Room) -> Iterator[Link]:
     effect = scene.effect
     if cause := effect.causes.failure():
         summary = f"{_grounds(scene, cause)[0]} cannot be met"

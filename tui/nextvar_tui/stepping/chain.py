@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -15,20 +14,17 @@ from nextvar_tui.stepping.reasons import Link, Room, action_cell, pointer, reaso
 from nextvar_tui.stepping.revising import revising_links
 from nextvar_tui.stepping.selection import Selection
 from nextvar_tui.stepping.words import counted, gauge, name, taken, value
-
-if TYPE_CHECKING:
-    from nextvar.stepping.choice import Choice
-    from nextvar.stepping.scene import Scene
-    from nextvar.stepping.tree import Branch
-    from nextvar.stepping.whatif import Rest, WhatIf
+lazy from nextvar.stepping.choice import Choice
+lazy from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.tree import Branch
+lazy from nextvar.stepping.whatif import Rest, WhatIf
+lazy from nextvar.stepping.wording import record_words
 
 _LISTED = 12  # values, where a domain may have thousands
 _LEVELS = 100  # of a solution's branch
 
 
-def chain(
-    scene: "Scene", trials: Sequence["WhatIf"], selection: Selection | None, room: Room
-) -> Iterator[Link]:
+def chain(scene: Scene, trials: Sequence[WhatIf], selection: Selection | None, room: Room) -> Iterator[Link]:
     if scene.moment:
         yield from revising_links(scene, scene.moment, room)
         return
@@ -57,7 +53,7 @@ def chain(
         yield from _failure(scene, scene.branch, room)
 
 
-def _failure(scene: "Scene", branch: "Branch", room: Room) -> Iterator[Link]:
+def _failure(scene: Scene, branch: Branch, room: Room) -> Iterator[Link]:
     place = "the refutation" if branch.refutes else f"branch {branch.index + 1} of {branch.count}"
     yield Link(
         "Tried", f"{taken(scene, branch)}, {'as the last failure taught' if branch.learned else place}"
@@ -76,9 +72,7 @@ def _failure(scene: "Scene", branch: "Branch", room: Room) -> Iterator[Link]:
         yield Link("Next", f"{name(scene, branch.variable)} has no branch left, so backtrack")
 
 
-def _solution(scene: "Scene", room: Room) -> Iterator[Link]:
-    from nextvar.stepping.wording import record_words
-
+def _solution(scene: Scene, room: Room) -> Iterator[Link]:
     instance = scene.effect.domains.instance
     assert instance.objective is not None and scene.best is not None
     goal = one_line(record_words(scene.domains.naming, instance.objective))
@@ -90,7 +84,7 @@ def _solution(scene: "Scene", room: Room) -> Iterator[Link]:
     yield Link("Next", f"{'restart' if scene.options.restarts else 'go on'}, and look for {better}")
 
 
-def _improvements(scene: "Scene", room: Room) -> Link:
+def _improvements(scene: Scene, room: Room) -> Link:
     shown = scene.improvements[-2 * room.rows - 1 :]
     earlier = "… › " * (scene.solutions > len(shown))
     objectives = "".join(f"{objective} › " for objective in shown[:-1])
@@ -100,7 +94,7 @@ def _improvements(scene: "Scene", room: Room) -> Link:
     )
 
 
-def _scores(scene: "Scene", choice: "Choice", room: Room) -> Link:
+def _scores(scene: Scene, choice: Choice, room: Room) -> Link:
     chosen = scene.actions[choice.action].partition("+")[0]
     names = [ranking.ordering for ranking in choice.rankings]
     width = max(len(name(scene, ranking.best[0][0])) for ranking in choice.rankings)
@@ -143,7 +137,7 @@ def _scores(scene: "Scene", choice: "Choice", room: Room) -> Link:
     return Link("Scores", "who would pick what", rows)
 
 
-def _values(scene: "Scene", choice: "Choice", first: str, room: Room) -> Link:
+def _values(scene: Scene, choice: Choice, first: str, room: Room) -> Link:
     if choice.relation != "=":
         return Link("Split", Text.assemble((first, "bold"), " first, and then the rest of its range"))
     order = [value(scene, choice.variable, bit) for bit in choice.values[:_LISTED]]
@@ -157,7 +151,7 @@ def _values(scene: "Scene", choice: "Choice", first: str, room: Room) -> Link:
     return Link("Values", summary, rows)
 
 
-def _outcome(scene: "Scene") -> Link:
+def _outcome(scene: Scene) -> Link:
     title = "Reward" if scene.rewarding else "Outcome"
     if scene.result is None:
         return Link(title, Text("known at the end: press f", MUTED))
@@ -182,7 +176,7 @@ def _outcome(scene: "Scene") -> Link:
     return Link(title, f"{'none: ' * scene.rewarding}this subtree {fate} {size}")
 
 
-def _ending(scene: "Scene", room: Room) -> Iterator[Link]:
+def _ending(scene: Scene, room: Room) -> Iterator[Link]:
     assert scene.result is not None
     meaning = {
         "SAT": "every variable has a value, and the solution was checked against each constraint",
@@ -222,8 +216,8 @@ def _ending(scene: "Scene", room: Room) -> Iterator[Link]:
         yield Link("Reward", "none: only a solution earns one")
 
 
-def _what_if(scene: "Scene", trials: Sequence["WhatIf"], room: Room) -> Link:
-    def cost(rest: "Rest") -> int:
+def _what_if(scene: Scene, trials: Sequence[WhatIf], room: Room) -> Link:
+    def cost(rest: Rest) -> int:
         return rest.nodes if rest.checks is None else rest.checks
 
     original = trials[0].original

@@ -1,7 +1,5 @@
 """Variables against values. Only the visible lines are drawn, so any instance is as quick as a small one."""
 
-from typing import TYPE_CHECKING
-
 from rich.text import Text
 from textual import events
 from textual.geometry import Region, Size
@@ -15,9 +13,7 @@ from nextvar_tui.stepping.drawing.canvas import Look
 from nextvar_tui.stepping.selection import Picked, Selection
 from nextvar_tui.stepping.words import taken
 from nextvar_tui.widgets.pane import entitle, hint_lines, strip_of
-
-if TYPE_CHECKING:
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.scene import Scene
 
 
 class DomainGrid(ScrollView, can_focus=True):
@@ -30,7 +26,7 @@ class DomainGrid(ScrollView, can_focus=True):
         self._laid_out: tuple[Instance, Size, Layout] | None = None
         entitle(self, "Domains")
 
-    def show(self, scene: "Scene | None", look: Look | None) -> None:
+    def show(self, scene: Scene | None, look: Look | None) -> None:
         self._look = look
         after = f" after {taken(scene, scene.branch)}" if scene and scene.branch and not scene.at_end else ""
         entitle(self, f"Domains{after}", LEGEND)

@@ -1,7 +1,6 @@
 """The links that Why adds where it has room to spare."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -10,10 +9,8 @@ from nextvar_tui.stepping.causes import constraints_link
 from nextvar_tui.stepping.reasons import Link, Room
 from nextvar_tui.stepping.selection import Selection, concerned
 from nextvar_tui.stepping.words import name
-
-if TYPE_CHECKING:
-    from nextvar.stepping.choice import Choice
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.choice import Choice
+lazy from nextvar.stepping.scene import Scene
 
 _REVISING = {"→ ←": "one step on or back", "n b": "a removal on or back", "a": "back to the nodes"}
 _SELECTING = {"→ ←": "why each lost value went", "↓ ↑": "another variable", "v": "back to the search"}
@@ -25,7 +22,7 @@ _ANYWHERE = {
 }
 
 
-def extra_links(scene: "Scene", selection: Selection | None, room: Room) -> Iterator[Link]:
+def extra_links(scene: Scene, selection: Selection | None, room: Room) -> Iterator[Link]:
     """The most wanted first."""
     keys = _REVISING if scene.moment else _SELECTING if selection else _ANYWHERE
     if keys is _ANYWHERE and scene.choice:
@@ -44,7 +41,7 @@ def extra_links(scene: "Scene", selection: Selection | None, room: Room) -> Iter
             yield constraints_link(scene, x, room)
 
 
-def _ranking(scene: "Scene", choice: "Choice") -> Link:
+def _ranking(scene: Scene, choice: Choice) -> Link:
     chosen = scene.actions[choice.action].partition("+")[0]
     ranking = next((one for one in choice.rankings if one.ordering == chosen), choice.rankings[0])
     names = [name(scene, x) for x, _ in ranking.best]

@@ -1,16 +1,12 @@
 """The line above Step's panes: what has just happened, and what the search has cost."""
 
-from typing import TYPE_CHECKING
-
 from rich.text import Text
 
 from nextvar_tui.palette import ACCENT, MUTED
 from nextvar_tui.stepping.walker import Walker
 from nextvar_tui.stepping.words import costs, headline
 from nextvar_tui.widgets.pane import Pane
-
-if TYPE_CHECKING:
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.scene import Scene
 
 
 class Headline(Pane):
@@ -18,7 +14,7 @@ class Headline(Pane):
     DEFAULT_CSS = "Headline { height: 1; padding: 0 1; }"
     _parts = Text(), ""
 
-    def show(self, scene: "Scene | None", walker: Walker, pace: str, compiling: str | None) -> None:
+    def show(self, scene: Scene | None, walker: Walker, pace: str, compiling: str | None) -> None:
         """`pace` is empty unless the search is playing."""
         if walker.busy and compiling:
             left = Text(f"Compiling the solver, once: {compiling}", MUTED)

@@ -18,9 +18,9 @@ from nextvar_tui.stepping.drawing.easel import Easel
 from nextvar_tui.stepping.tints import INK
 from nextvar_tui.stepping.words import taken
 from nextvar_tui.widgets.pane import entitle
+lazy from nextvar.stepping.scene import Scene
 
 if TYPE_CHECKING:
-    from nextvar.stepping.scene import Scene
     from nextvar.stepping.shape import Columns, Profile
 
 _ICE, _PATH, _SOLVED = ("#5b9be8", "#477fc9"), ("#f0b452", "#d99a33"), ("#7fcf97", "#5cb878")  # by turns
@@ -35,14 +35,14 @@ class Label(NamedTuple):
 
 
 class Tree(NamedTuple):
-    profile: "Profile"
+    profile: Profile
     here: int | None  # the number of the node to mark
     depth: int = -1  # down to which its path is coloured
     solutions: Sequence[int] = ()
     labels: Sequence[Label] = ()
 
 
-def tree_of(scene: "Scene") -> Tree:
+def tree_of(scene: Scene) -> Tree:
     rows = sorted((row for row in scene.rows if row.branch), key=lambda row: -row.size)[:_LABELLED]
     labels = [Label(row.number, row.depth, taken(scene, row.branch)) for row in rows if row.branch]
     return Tree(scene.profile, scene.number, scene.depth, scene.solved_at, labels)
@@ -61,7 +61,7 @@ class Icicle(Easel, can_focus=True):
 
     @dataclass
     class Chosen(Message):
-        icicle: "Icicle"
+        icicle: Icicle
         number: int
 
     def __init__(self) -> None:
@@ -123,7 +123,7 @@ class Icicle(Easel, can_focus=True):
         self._draw_axis(canvas, tree, columns, first, end)
         return True
 
-    def _draw_row(self, canvas: Canvas, tree: Tree, columns: "Columns", row: int, crowded: bool) -> None:
+    def _draw_row(self, canvas: Canvas, tree: Tree, columns: Columns, row: int, crowded: bool) -> None:
         depth, margin = self._depths[row], self._margin
         first_of_level = row == 0 or self._depths[row - 1] < depth
         begins = (columns.top <= depth) & columns.fresh
@@ -157,7 +157,7 @@ class Icicle(Easel, can_focus=True):
                         f"{INK} on {colours[on_path[start].item()]}",
                     )
 
-    def _draw_axis(self, canvas: Canvas, tree: Tree, columns: "Columns", first: int, end: int) -> None:
+    def _draw_axis(self, canvas: Canvas, tree: Tree, columns: Columns, first: int, end: int) -> None:
         y, margin, count = len(self._depths), self._margin, len(columns.top)
         marks = [(number, "◆", GOOD) for number in tree.solutions] + [(tree.here, "▲", f"bold {ACCENT}")]
         canvas.put(margin, y, "─" * count, MUTED)

@@ -1,7 +1,5 @@
 """The pane that draws the problem."""
 
-from typing import TYPE_CHECKING
-
 from rich.cells import cell_len
 from textual import events
 
@@ -9,16 +7,12 @@ from nextvar_tui.stepping.drawing.canvas import Canvas, Look
 from nextvar_tui.stepping.drawing.easel import Easel
 from nextvar_tui.stepping.selection import Picked
 from nextvar_tui.widgets.pane import entitle
+lazy from nextvar.stepping.figures import Board, Figure, Grid, Schedule
+lazy from nextvar_tui.stepping.drawing import board, gantt, graph, grid
 
-if TYPE_CHECKING:
-    from nextvar.stepping.figures import Figure
 
-
-def drawn(figure: "Figure", look: Look, canvas: Canvas) -> tuple[str, list[str]]:
+def drawn(figure: Figure, look: Look, canvas: Canvas) -> tuple[str, list[str]]:
     """Its title, and what its caption should say, the most needed first."""
-    from nextvar.stepping.figures import Board, Grid, Schedule
-    from nextvar_tui.stepping.drawing import board, gantt, graph, grid
-
     match figure:
         case Board(name):
             return f"Board {name}".rstrip(), board.draw_board(figure, look, canvas)
@@ -35,7 +29,7 @@ class Picture(Easel):
         self._shown: tuple[Figure, Look] | None = None
         entitle(self, "Problem")
 
-    def show(self, shown: "tuple[Figure, Look] | None") -> None:
+    def show(self, shown: tuple[Figure, Look] | None) -> None:
         self._shown = shown
         self.redraw()
 

@@ -1,7 +1,7 @@
 """The first links of the chain: from the state, through the policy, to an ordering."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from rich.text import Text
@@ -9,11 +9,9 @@ from rich.text import Text
 from nextvar.reports.tables import one_line
 from nextvar_tui.palette import ACCENT, BAD, GOOD, MUTED, colour, label, short
 from nextvar_tui.stepping.words import counted, gauge, name
-
-if TYPE_CHECKING:
-    from nextvar.policies.insight import Match
-    from nextvar.stepping.choice import Account, Choice
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.policies.insight import Match
+lazy from nextvar.stepping.choice import Account, Choice
+lazy from nextvar.stepping.scene import Scene
 
 
 class Prose(NamedTuple):
@@ -50,7 +48,7 @@ def action_cell(action: str, actions: Sequence[str]) -> Text:
     return cell
 
 
-def reasons(scene: "Scene", choice: "Choice", room: Room) -> Iterator[Link]:
+def reasons(scene: Scene, choice: Choice, room: Room) -> Iterator[Link]:
     if choice.state:
         yield _state(scene, choice, room)
     if choice.match:
@@ -63,7 +61,7 @@ def reasons(scene: "Scene", choice: "Choice", room: Room) -> Iterator[Link]:
         yield Link("Ordering", Text.assemble(label(scene.actions[choice.action]), ", drawn at random"))
 
 
-def _state(scene: "Scene", choice: "Choice", room: Room) -> Link:
+def _state(scene: Scene, choice: Choice, room: Room) -> Link:
     pairs = list(zip(map(one_line, scene.features), choice.state, strict=True))
     title = "Root" if choice.account else "State"  # a scorer looks at the features once
     if not room.ample:
@@ -78,7 +76,7 @@ def _state(scene: "Scene", choice: "Choice", room: Room) -> Link:
     return Link(title, "all that the policy sees", rows)
 
 
-def _rules(scene: "Scene", choice: "Choice", match: "Match", room: Room) -> Iterator[Link]:
+def _rules(scene: Scene, choice: Choice, match: Match, room: Room) -> Iterator[Link]:
     action, fired, count = label(scene.actions[choice.action]), match.fired, len(match.action)
     if fired is None and not len(match.matched):
         yield Link("Fired", Text.assemble("no rule applies, so ", action))
@@ -105,7 +103,7 @@ def _rules(scene: "Scene", choice: "Choice", match: "Match", room: Room) -> Iter
     yield Link("Fired", Text.assemble(f"{rule} → ", action, f" · [A] {active:,}" if active else ""))
 
 
-def _rule(scene: "Scene", choice: "Choice", match: "Match", rule: int, room: Room) -> Text:
+def _rule(scene: Scene, choice: Choice, match: Match, rule: int, room: Room) -> Text:
     standing = "" if not len(match.matched) else "A " if match.action[rule] == choice.action else "M "
     row = Text.assemble(
         pointer(rule == match.fired),
@@ -123,7 +121,7 @@ def _rule(scene: "Scene", choice: "Choice", match: "Match", rule: int, room: Roo
     return row
 
 
-def _network(scene: "Scene", choice: "Choice", room: Room) -> Link:
+def _network(scene: Scene, choice: Choice, room: Room) -> Link:
     _, *hidden, outputs = choice.activations
     rows = [
         Text.assemble((f"  hidden {number} ", MUTED), "".join("▁▂▃▄▅▆▇█"[min(int(8 * a), 7)] for a in layer))
@@ -138,7 +136,7 @@ def _network(scene: "Scene", choice: "Choice", room: Room) -> Link:
     return Link("Network", f"{shape}; the largest output fires", rows)
 
 
-def _scorer(scene: "Scene", choice: "Choice", account: "Account", room: Room) -> Iterator[Link]:
+def _scorer(scene: Scene, choice: Choice, account: Account, room: Room) -> Iterator[Link]:
     which = f"{choice.action + 1} of {account.experts} is nearest; " * (account.experts > 1)
     plain = not account.traits and not choice.last_conflict
     yield Link(

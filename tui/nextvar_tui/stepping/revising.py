@@ -1,7 +1,6 @@
 """The links for one step of a propagation: the arc, what it removed, and the queue."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
@@ -10,13 +9,12 @@ from nextvar_tui.palette import ACCENT, BAD, MUTED
 from nextvar_tui.stepping.causes import failure_link, loss_rows, support_of
 from nextvar_tui.stepping.reasons import Link, Prose, Room
 from nextvar_tui.stepping.words import GLUE, constraint, counted, name, phrases, taken
+lazy from nextvar.stepping.grounds import Ground
+lazy from nextvar.stepping.propagation import Moment
+lazy from nextvar.stepping.scene import Scene
 
-if TYPE_CHECKING:
-    from nextvar.stepping.propagation import Moment
-    from nextvar.stepping.scene import Scene
 
-
-def revising_links(scene: "Scene", moment: "Moment", room: Room) -> Iterator[Link]:
+def revising_links(scene: Scene, moment: Moment, room: Room) -> Iterator[Link]:
     general = scene.domains.naming.problem.general
     if moment.arc:
         yield from _revision(scene, moment, *moment.arc, room)
@@ -37,9 +35,7 @@ def revising_links(scene: "Scene", moment: "Moment", room: Room) -> Iterator[Lin
         yield Link("Note", Text("The solver revises in another order, and reaches the same domains.", MUTED))
 
 
-def _revision(scene: "Scene", moment: "Moment", x: int, y: int, room: Room) -> Iterator[Link]:
-    from nextvar.stepping.grounds import Ground
-
+def _revision(scene: Scene, moment: Moment, x: int, y: int, room: Room) -> Iterator[Link]:
     rows: list[str | Prose] = [Prose(Text(constraint(scene, Ground("pair", (min(x, y), max(x, y))))))]
     if moment.checks:
         rows.append(Prose(Text(f"{counted(moment.checks[0], 'check')}, {moment.checks[1]:,} so far", MUTED)))
@@ -62,7 +58,7 @@ def _revision(scene: "Scene", moment: "Moment", x: int, y: int, room: Room) -> I
     yield Link("Removes", summary, rows)
 
 
-def _queue(scene: "Scene", moment: "Moment", room: Room) -> Link:
+def _queue(scene: Scene, moment: Moment, room: Room) -> Link:
     if not moment.domains.sizes().all():
         return Link("Queue", f"is dropped, with {counted(moment.waiting, 'arc')} still in it")
     if not moment.waiting:

@@ -1,7 +1,7 @@
 """The search tree as a list to move about in."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import events
@@ -14,10 +14,8 @@ from nextvar_tui.palette import ACCENT, BAD, GOOD, MUTED, colour, letter, short
 from nextvar_tui.stepping.words import PASSED, name, taken
 from nextvar_tui.widgets.pane import entitle
 from nextvar_tui.widgets.rows import Rows
-
-if TYPE_CHECKING:
-    from nextvar.stepping.outline import Row
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.outline import Row
+lazy from nextvar.stepping.scene import Scene
 
 _MARKS = {
     "open": ("▾", ""),
@@ -31,11 +29,11 @@ _MARKS = {
 _BESIDE_LABEL = 13  # columns: the cursor, the depth, the ordering and the size
 
 
-def _objective(row: "Row | None") -> str:
+def _objective(row: Row | None) -> str:
     return f" ◆ {row.objective}" if row and row.objective is not None and row.folded is not False else ""
 
 
-def _is_culprit(scene: "Scene", row: "Row") -> bool:
+def _is_culprit(scene: Scene, row: Row) -> bool:
     """In the conflict set of the dead end in view."""
     culprits = scene.dead_ends[0].culprits if scene.dead_ends else ()
     above = row.number <= scene.number <= row.number + row.size - 1
@@ -64,7 +62,7 @@ class SearchTree(Rows):
         self._labels: dict[int, Text] = {}  # of the rows in view
         entitle(self, "Search")
 
-    def show(self, scene: "Scene | None") -> None:
+    def show(self, scene: Scene | None) -> None:
         same = scene and self._scene and scene.position == self._scene.position
         self._scene, self.rows, here = scene, list(scene.rows if scene else ()), 0
         entitle(
@@ -85,7 +83,7 @@ class SearchTree(Rows):
         # With the header above the cursor, and the decision at hand below it.
         self.scroll_to_region(Region(0, self.cursor, 1, 3), animate=False, force=True, immediate=True)
 
-    def _depth(self, row: "Row | None") -> int:
+    def _depth(self, row: Row | None) -> int:
         assert self._scene is not None
         return row.depth if row else self._scene.depth + 1
 
@@ -126,7 +124,7 @@ class SearchTree(Rows):
         return line + right
 
     @staticmethod
-    def _label(scene: "Scene", row: "Row | None") -> Text:
+    def _label(scene: Scene, row: Row | None) -> Text:
         if row is None:
             assert scene.choice is not None
             return Text(f"▸ {name(scene, scene.choice.variable)} = ?", ACCENT)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from operator import methodcaller
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from nextvar.policies.policy import Policy
 from nextvar.problem.instance import Instance
@@ -13,10 +13,8 @@ from nextvar_tui.screens.base import BaseScreen
 from nextvar_tui.stepping.subject import Order, Subject, order_picker, solver_picker
 from nextvar_tui.stepping.walker import Walker
 from nextvar_tui.stepping.words import name
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.policies.play import Play
+lazy from nextvar.stepping.scene import Scene
 
 
 class Search(NamedTuple):
@@ -24,7 +22,7 @@ class Search(NamedTuple):
     subject: Subject
     chosen: dict[str, Any]
     title: str
-    origin: "Search | None" = None  # of a what-if that is being followed
+    origin: Search | None = None  # of a what-if that is being followed
 
 
 class SearchingScreen(BaseScreen):
@@ -54,7 +52,7 @@ class SearchingScreen(BaseScreen):
             lambda: instance, self._changed(order, order.solver if isinstance(order, Policy) else None)
         )
 
-    def inspect(self, play: "Play") -> None:
+    def inspect(self, play: Play) -> None:
         """Take over this copy of a training's search."""
         self._adopt_new_policy()
         chosen = {"solver": play.options}
@@ -77,7 +75,7 @@ class SearchingScreen(BaseScreen):
         assert self.walker is not None
         self.walker.move(methodcaller("go_to", position))
 
-    def begin(self, subject: Subject) -> "Play":
+    def begin(self, subject: Subject) -> Play:
         return subject.play(self.shell.request.solver_options(), self.shell.request.seed)
 
     def _changed(self, order: Order | None, solver: SolverOptions | None) -> dict[str, Any]:

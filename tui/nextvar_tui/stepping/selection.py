@@ -2,15 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from textual.message import Message
 
 from nextvar.lowering.atoms import variable_of
-
-if TYPE_CHECKING:
-    from nextvar.stepping.causes import Cause
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.causes import Cause
+lazy from nextvar.stepping.removals import removed
+lazy from nextvar.stepping.scene import Scene
 
 
 class Selection(NamedTuple):
@@ -25,7 +24,7 @@ class Picked(Message):
     selection: Selection | None
 
 
-def concerned(scene: "Scene") -> int | None:
+def concerned(scene: Scene) -> int | None:
     """The declared variable that the search is busy with."""
     if moment := scene.moment:
         claims = [cause.claims[0] for cause in moment.causes]
@@ -38,14 +37,12 @@ def concerned(scene: "Scene") -> int | None:
     return x if x is not None and x < len(scene.domains.assigned) else None
 
 
-def next_variable(scene: "Scene", selection: Selection, by: int) -> Selection:
+def next_variable(scene: Scene, selection: Selection, by: int) -> Selection:
     return Selection((selection.variable + by) % len(scene.domains.assigned))
 
 
-def next_value(scene: "Scene", selection: Selection, by: int) -> Selection:
+def next_value(scene: Scene, selection: Selection, by: int) -> Selection:
     """Round the variable's removed values, and the variable as a whole."""
-    from nextvar.stepping.removals import removed
-
     x, code = selection
     codes = removed(scene.effect, x) if scene.effect.domains.current else []
     if code is None:
@@ -55,13 +52,13 @@ def next_value(scene: "Scene", selection: Selection, by: int) -> Selection:
     return Selection(x, codes[place] if 0 <= place < len(codes) else None)
 
 
-def cause_of(scene: "Scene", selection: Selection) -> "Cause | None":
+def cause_of(scene: Scene, selection: Selection) -> Cause | None:
     if selection.code is None or not scene.effect.domains.current:
         return None
     return scene.effect.causes.of_value(selection.variable, selection.code)
 
 
-def blamed(scene: "Scene", selection: Selection | None) -> frozenset[int]:
+def blamed(scene: Scene, selection: Selection | None) -> frozenset[int]:
     """The variables that what Why says is put down to."""
     atoms: tuple[int, ...] = ()
     if scene.moment and scene.moment.arc:

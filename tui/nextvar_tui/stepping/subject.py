@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,8 @@ from nextvar.search.options import FAST, PAPER, SolverOptions, solver_options
 from nextvar_tui.dialogs.paths import completions, expanded
 from nextvar_tui.dialogs.picker import SHOWN, Pick, Picker
 from nextvar_tui.palette import colour
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
-    from nextvar.stepping.scene import Scene
+lazy from nextvar.policies.play import Play
+lazy from nextvar.stepping.scene import Scene
 
 Order = str | Policy
 
@@ -54,9 +52,7 @@ class Subject:
         solver = next((name for name, options in _SOLVERS.items() if options == self.solver), None)
         return f"{self.title} · {solver}" if solver and self.insists else self.title
 
-    def play(self, usual: SolverOptions, seed: int) -> "Play":
-        from nextvar.policies.play import Play
-
+    def play(self, usual: SolverOptions, seed: int) -> Play:
         policy = resolve(self.order)
         own = None if self.insists else own_solver(policy)
         play = Play(self.instance(), own or self.solver or policy.solver or usual)
@@ -106,7 +102,7 @@ def rival_picker(subject: Subject, latest: Policy | None) -> Picker[Any]:
     )
 
 
-def change_picker(scene: "Scene") -> Picker[str | int]:
+def change_picker(scene: Scene) -> Picker[str | int]:
     domains = scene.effect.domains
     free, sizes = np.flatnonzero(~domains.assigned).tolist(), domains.sizes().tolist()
     variables: list[Pick[Any]] = [

@@ -1,22 +1,19 @@
 """What Step exports."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from nextvar.reports.tables import Cell, Column, Table
 from nextvar_tui.stepping.words import PASSED, counted, name, taken
-
-if TYPE_CHECKING:
-    from nextvar.stepping.outline import Row
-    from nextvar.stepping.scene import Scene
-    from nextvar.stepping.whatif import WhatIf
+lazy from nextvar.stepping.outline import Row
+lazy from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.whatif import WhatIf
 
 
 def _columns(texts: str, *others: Column) -> tuple[Column, ...]:
     return *(Column(title, "text") for title in texts.split()), *others
 
 
-def _tree(scene: "Scene", nodes: Sequence["Row"]) -> Table:
+def _tree(scene: Scene, nodes: Sequence[Row]) -> Table:
     """A row for each node that the tree holds, and one for each run of nodes that it only counted."""
     optimising = scene.effect.domains.instance.objective is not None
     rows: list[list[Cell]] = [
@@ -38,7 +35,7 @@ def _tree(scene: "Scene", nodes: Sequence["Row"]) -> Table:
     return Table("tree", title, columns, rows)
 
 
-def tables_of(scene: "Scene", nodes: Sequence["Row"], trials: Sequence["WhatIf"]) -> list[Table]:
+def tables_of(scene: Scene, nodes: Sequence[Row], trials: Sequence[WhatIf]) -> list[Table]:
     tables = [_tree(scene, nodes)]
     rows: list[list[Cell]]
     if scene.choice:

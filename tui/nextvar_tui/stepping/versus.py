@@ -1,7 +1,6 @@
 """Two methods side by side on one instance."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,15 +14,13 @@ from nextvar_tui.stepping.icicle import Icicle, Tree
 from nextvar_tui.stepping.subject import Subject
 from nextvar_tui.stepping.words import counted, gauge
 from nextvar_tui.widgets.pane import Pane, entitle
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
-    from nextvar.stepping.versus import Side, Versus
+lazy from nextvar.policies.play import Play
+lazy from nextvar.stepping.versus import Side, Versus, versus
 
 _ENDS = {"SAT": ("solved", GOOD), "OPTIMUM": ("optimum", GOOD), "UNSAT": ("no solution", BAD)}
 
 
-def _outcome(side: "Side") -> Text:
+def _outcome(side: Side) -> Text:
     cost = side.cost
     text, style = ("stopped †", ACCENT) if cost.cut_off else _ENDS.get(cost.status or "", ("so far", MUTED))
     return Text(text if cost.objective is None else f"{text} {cost.objective}", style)
@@ -88,10 +85,8 @@ class SideBySide(Vertical):
         yield self.verdict
         yield Horizontal(*self.icicles)
 
-    def compare(self, subjects: tuple[Subject, Subject], begin: Callable[[Subject], "Play"]) -> None:
+    def compare(self, subjects: tuple[Subject, Subject], begin: Callable[[Subject], Play]) -> None:
         def work() -> None:
-            from nextvar.stepping.versus import versus
-
             for standing in versus(*map(begin, subjects)):
                 if self.subjects is subjects:
                     self.versus = standing

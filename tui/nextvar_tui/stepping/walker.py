@@ -7,23 +7,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import methodcaller
-from typing import TYPE_CHECKING
 
 from textual.dom import DOMNode
 from textual.message import Message
 
 from nextvar.control import Cancelled, Control
 from nextvar_tui import workers
+lazy from nextvar.policies.play import Play
+lazy from nextvar.stepping.outline import Row, outline
+lazy from nextvar.stepping.propagation import LAST, Propagation
+lazy from nextvar.stepping.scene import Scene, scene_of
+lazy from nextvar.stepping.stepper import Stepper
+lazy from nextvar.stepping.whatif import WhatIf, what_if
 
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
-    from nextvar.stepping.outline import Row
-    from nextvar.stepping.propagation import Propagation
-    from nextvar.stepping.scene import Scene
-    from nextvar.stepping.stepper import Stepper
-    from nextvar.stepping.whatif import WhatIf
-
-Move = Callable[["Stepper"], object]
+type Move = Callable[[Stepper], object]
 _FRAME = 0.2  # seconds between the scenes of a long move
 # What the moves between nodes become within a propagation: a direction, and whether to a removal.
 _REVISIONS = {
@@ -39,11 +36,11 @@ class Walker:
     class Rested(Message):
         """It has run out of moves, or one of them failed."""
 
-        walker: "Walker"
+        walker: Walker
         error: Exception | None = None
 
     def __init__(
-        self, node: DOMNode, begin: Callable[[], "Play"], numbers: Sequence[int] = (), changed: bool = False
+        self, node: DOMNode, begin: Callable[[], Play], numbers: Sequence[int] = (), changed: bool = False
     ) -> None:
         """`changed`: it begins at a what-if's decision."""
         self.scene: Scene | None = None
@@ -76,7 +73,7 @@ class Walker:
     def move(self, move: Move) -> None:
         """To another node."""
 
-        def leaving(stepper: "Stepper") -> None:
+        def leaving(stepper: Stepper) -> None:
             self._propagation = None
             move(stepper)
 
@@ -94,16 +91,12 @@ class Walker:
         self.revising = revising
         self.send(partial(self._open, revising))
 
-    def _open(self, revising: bool, stepper: "Stepper") -> None:
-        from nextvar.stepping.propagation import Propagation
-
+    def _open(self, revising: bool, stepper: Stepper) -> None:
         self._propagation = Propagation(stepper.play.copy()) if revising and stepper.on_path else None
         self.revising &= stepper.on_path
 
-    def _revise(self, name: str, stepper: "Stepper") -> None:
+    def _revise(self, name: str, stepper: Stepper) -> None:
         """Past either end, it goes on in the neighbouring node's."""
-        from nextvar.stepping.propagation import LAST
-
         if (propagation := self._propagation) is None:
             return
         if name not in _REVISIONS:
@@ -122,10 +115,8 @@ class Walker:
             self._control.cancel()
             self.travelling = False
 
-    def whole_tree(self) -> Sequence["Row"]:
+    def whole_tree(self) -> Sequence[Row]:
         """With nothing folded. This ends a long move and waits for it, so it is for another worker."""
-        from nextvar.stepping.outline import outline
-
         self.stop()
         with self._moving:
             return outline(self._stepper, unfolded=True) if self._stepper else ()
@@ -133,15 +124,13 @@ class Walker:
     def flip(self, number: int) -> None:
         """Fold or unfold a subtree, until the search is next moved."""
 
-        def move(_: "Stepper") -> None:
+        def move(_: Stepper) -> None:
             self._flipped ^= {number}
 
         self.send(move)
 
     def try_out(self, position: int, change: str | int) -> None:
-        def move(stepper: "Stepper") -> None:
-            from nextvar.stepping.whatif import what_if
-
+        def move(stepper: Stepper) -> None:
             stepper.go_to(position)
             self._show(stepper)
             others = tuple(trial for trial in self.trials if trial.change != change)
@@ -159,14 +148,12 @@ class Walker:
     def _overdue(self) -> bool:
         return not self._control.cancelled and time.monotonic() > self._shown_at + _FRAME
 
-    def _on_the_way(self, stepper: "Stepper") -> None:
+    def _on_the_way(self, stepper: Stepper) -> None:
         if self._overdue:
             self.travelling = True
             self._show(stepper)
 
-    def _show(self, stepper: "Stepper") -> None:
-        from nextvar.stepping.scene import scene_of
-
+    def _show(self, stepper: Stepper) -> None:
         if self.scene and self.scene.position != stepper.position:
             self._flipped, self.trials = frozenset(), ()
         scene = self.scene
@@ -200,8 +187,6 @@ class Walker:
             return self._moves.popleft() if self._moves else None
 
     def _make(self, move: Move) -> None:
-        from nextvar.stepping.stepper import Stepper
-
         stepper = self._stepper = self._stepper or Stepper(self._begin(), self._on_the_way)
         self._shown_at = time.monotonic()
         try:

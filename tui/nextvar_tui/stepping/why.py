@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.geometry import Size
@@ -17,10 +16,8 @@ from nextvar_tui.stepping.reasons import Link, Prose, Room
 from nextvar_tui.stepping.selection import Selection
 from nextvar_tui.stepping.words import GLUE
 from nextvar_tui.widgets.pane import hint_lines, strip_of
-
-if TYPE_CHECKING:
-    from nextvar.stepping.scene import Scene
-    from nextvar.stepping.whatif import WhatIf
+lazy from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.whatif import WhatIf
 
 _RAIL = 2
 _ABRIDGED = re.compile(r"…|\band [\d,]+ |\bothers\b")
@@ -51,7 +48,7 @@ class Why(ScrollView, can_focus=True):
         self._trials: Sequence[WhatIf] = ()
         self._selected: Selection | None = None
 
-    def show(self, scene: "Scene | None", trials: Sequence["WhatIf"], selected: Selection | None) -> None:
+    def show(self, scene: Scene | None, trials: Sequence[WhatIf], selected: Selection | None) -> None:
         self._scene, self._trials, self._selected = scene, trials, selected
         if self.scroll_y:
             self.scroll_home(animate=False, immediate=True)
@@ -69,7 +66,7 @@ class Why(ScrollView, can_focus=True):
         for y in (y for y, (old, new) in pairs if old != new and y < height + self.scroll_offset.y):
             self.refresh_line(y)
 
-    def _fitted(self, scene: "Scene", width: int, height: int) -> list[Text]:
+    def _fitted(self, scene: Scene, width: int, height: int) -> list[Text]:
         """With lists as long as there is room for, and then with what else would help."""
 
         def attempt(rows: int) -> tuple[Room, list[list[Text]]]:

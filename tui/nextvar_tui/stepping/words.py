@@ -1,17 +1,14 @@
 """The phrases that the panes of Step share. Names are the user's, so everything here is plain text."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from nextvar.reports.tables import one_line
 from nextvar_tui.palette import ACCENT, BAD, GOOD, label
-
-if TYPE_CHECKING:
-    from nextvar.stepping.grounds import Ground
-    from nextvar.stepping.scene import Scene
-    from nextvar.stepping.tree import Branch
+lazy from nextvar.stepping.grounds import Ground
+lazy from nextvar.stepping.scene import Scene
+lazy from nextvar.stepping.tree import Branch
 
 PASSED = {"gap": "not recorded", "probes": "probing"}  # the rows of a tree that are no node
 GLUE = "\N{BRAILLE PATTERN BLANK}"  # for a space, while text is wrapped: Rich breaks even at a no-break one
@@ -27,24 +24,24 @@ def gauge(share: float, width: int) -> str:
     return "━" * full + "╸" * half
 
 
-def name(scene: "Scene", variable: int) -> str:
+def name(scene: Scene, variable: int) -> str:
     return one_line(scene.effect.domains.naming.name(variable))
 
 
-def value(scene: "Scene", variable: int, bit: int) -> str:
+def value(scene: Scene, variable: int, bit: int) -> str:
     return one_line(scene.effect.domains.naming.label(variable, bit))
 
 
-def taken(scene: "Scene", branch: "Branch") -> str:
+def taken(scene: Scene, branch: Branch) -> str:
     return one_line(scene.effect.domains.naming.claim(branch.variable, branch.relation, branch.value))
 
 
-def phrases(scene: "Scene", atoms: Iterable[int]) -> list[str]:
+def phrases(scene: Scene, atoms: Iterable[int]) -> list[str]:
     """Each stays on one line of Why."""
     return [one_line(phrase).replace(" ", GLUE) for phrase in scene.effect.domains.naming.spell(atoms)]
 
 
-def constraint(scene: "Scene", ground: "Ground") -> str:
+def constraint(scene: Scene, ground: Ground) -> str:
     return one_line(ground.describe(scene.effect.domains.naming))
 
 
@@ -52,7 +49,7 @@ def abridged(items: list[str], most: int) -> list[str]:
     return items if len(items) <= most + 1 else [*items[:most], f"and {len(items) - most:,} more"]
 
 
-def headline(scene: "Scene") -> Text:
+def headline(scene: Scene) -> Text:
     """What has just happened, in one sentence."""
     if moment := scene.moment:
         after = f"after {taken(scene, scene.branch)}" if scene.branch else "at the root"
@@ -79,7 +76,7 @@ def headline(scene: "Scene") -> Text:
     )
 
 
-def costs(scene: "Scene") -> str:
+def costs(scene: Scene) -> str:
     checks = [] if scene.checks is None else [counted(scene.checks, "check")]
     best = [] if scene.best is None else [f"best {scene.best}"]
     return " · ".join([*best, counted(scene.nodes, "node"), counted(scene.failures, "failure"), *checks])

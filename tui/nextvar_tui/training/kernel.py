@@ -5,6 +5,10 @@ from textual.message import Message
 from nextvar.compiler.activity import building
 from nextvar.runs.plans import settings_of
 from nextvar.runs.request import Request
+lazy from nextvar.execution.executors import Inline
+lazy from nextvar.learners.registry import make_learner
+lazy from nextvar.policies import solve
+lazy from nextvar.problem.generators import generate_one
 
 
 class Compiling(Message):
@@ -22,11 +26,6 @@ def await_compiler() -> None:
 
 def warm_up(request: Request) -> None:
     """Take one step of the learner on a tiny instance, which compiles or loads what it needs."""
-    from nextvar.execution.executors import Inline
-    from nextvar.learners.registry import make_learner
-    from nextvar.policies import solve
-    from nextvar.problem.generators import generate_one
-
     settings = settings_of(request)
     learner = make_learner([generate_one("queens", 0, 0)] * 2, settings)
     learner.step(Inline())

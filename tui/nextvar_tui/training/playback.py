@@ -2,13 +2,10 @@
 
 import threading
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from nextvar.control import Control, poll
 from nextvar_tui.training.pace import PACES, Pace
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
 
 
 class Mode(Enum):
@@ -87,7 +84,7 @@ class Playback:
     def cancel(self) -> None:
         self._enter(Mode.CANCELLED)
 
-    def twin(self) -> "Play | None":
+    def twin(self) -> Play | None:
         """A copy of the search, if it is held at a decision."""
         with self._changed:
             return self._play.copy() if self._play else None
@@ -112,7 +109,7 @@ class Playback:
                 if self.mode is Mode.PLAYING:
                     self._changed.wait(seconds)
 
-    def hold(self, play: "Play | None" = None) -> None:
+    def hold(self, play: Play | None = None) -> None:
         """A place to pause at: between two steps, or at a decision of this search."""
         with self._changed:
             if self._further_steps:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import msgspec
 
@@ -16,9 +16,8 @@ from nextvar.runs.plans import DEFAULT_TEST_SHARE, Plan, plan
 from nextvar.runs.request import Request, Source
 from nextvar.search.options import NO_LIMITS, SolverChoices
 from nextvar_tui.words import set_words
-
-if TYPE_CHECKING:
-    from nextvar.api.answering import Question
+lazy from nextvar.api.answering import Question
+lazy from nextvar.api.solving import ask
 
 Items = Generated | Sequence[Path | Instance]
 
@@ -38,10 +37,8 @@ def plan_of(request: Request) -> Plan:
     return plan(replace(request, instances=train, tests=tests, test_share=0))
 
 
-def question_of(request: Request, count: bool) -> "Question":
+def question_of(request: Request, count: bool) -> Question:
     """What `solve` would ask, with the request's one order."""
-    from nextvar.api.solving import ask
-
     choices = cast(SolverChoices, {name: getattr(request, name) for name in SolverChoices.__annotations__})
     with blaming("orders"):
         order = next(map(str, request.orders), None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from nextvar.learners.base import Learner
 from nextvar.learners.curve import CostOnSet, Point
@@ -17,10 +16,9 @@ from nextvar_tui.training.pace import FULL_SPEED
 from nextvar_tui.training.playback import Playback
 from nextvar_tui.training.requests import plan_of
 from nextvar_tui.training.watching import Watching
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
-    from nextvar.runs.runner import Runner
+lazy from nextvar.policies.play import Play
+lazy from nextvar.runs.pipeline import Hooks
+lazy from nextvar.runs.runner import Runner
 
 
 class Session(Feed):
@@ -73,9 +71,6 @@ class Session(Feed):
         self.curve.serve()
 
     def work(self) -> None:
-        from nextvar.runs.pipeline import Hooks
-        from nextvar.runs.runner import Runner
-
         try:
             task = self.task
             if task.resume:
@@ -110,7 +105,7 @@ class Session(Feed):
     def _on_frame(self, frame: Frame) -> None:
         self.frame = frame
 
-    def _on_search(self, play: "Play") -> None:
+    def _on_search(self, play: Play) -> None:
         assert self._watching is not None
         self._watching.search(play)
 

@@ -3,16 +3,13 @@
 import math
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from nextvar.control import poll
 from nextvar.learners.base import Learner
 from nextvar.stepping.live import SearchView, decisions_made, run_to_decision, view_of
 from nextvar_tui.training.feed import Frame
 from nextvar_tui.training.playback import Playback
-
-if TYPE_CHECKING:
-    from nextvar.policies.play import Play
+lazy from nextvar.policies.play import Play
 
 _PATIENCE = 15  # decisions that are shown one by one; where the pace skips solves, a long one then speeds up
 _LINGER = 6  # decisions' time for which the end of a solve stays in view
@@ -44,7 +41,7 @@ class Watching:
         playback.sleep(self._stepped + cycles * playback.pace.cycle - time.monotonic())
         self._stepped = time.monotonic()
 
-    def search(self, play: "Play") -> None:
+    def search(self, play: Play) -> None:
         playback = self._playback
         chosen = time.monotonic() >= self._in_view_until + playback.pace.gap
         if self.learner.sequential:
@@ -64,13 +61,13 @@ class Watching:
         pace = self._playback.pace
         return self._playback.paused or bool(pace.decision and (chosen or not pace.gap))
 
-    def _hurry(self, play: "Play") -> None:
+    def _hurry(self, play: Play) -> None:
         play.run()
         if self._due():
             self._picture(play)
         poll()
 
-    def _show_decision(self, play: "Play") -> None:
+    def _show_decision(self, play: Play) -> None:
         playback, pace, made = self._playback, self._playback.pace, decisions_made(play)
         skipped = max(0, made - _PATIENCE) // 3 if pace.gap and not playback.paused else 0
         deciding = run_to_decision(play, made + 1 + skipped)
@@ -88,7 +85,7 @@ class Watching:
     def _due(self) -> bool:
         return time.monotonic() >= self._pictured + self._playback.pace.frame
 
-    def _picture(self, play: "Play | None" = None, deciding: bool = False) -> None:
+    def _picture(self, play: Play | None = None, deciding: bool = False) -> None:
         if play:
             self._search = view_of(play, deciding)
         self._publish(Frame(self.learner.snapshot(), self._search))

@@ -52,7 +52,7 @@ class Choice(Pane, can_focus=True):
 
     @dataclass
     class Changed(Message):
-        choice: "Choice"
+        choice: Choice
 
     def __init__(self, titles: Mapping[str, str], value: str, *, id: str | None = None) -> None:
         super().__init__(id=id)

@@ -39,7 +39,7 @@ class Field:
 
 
 class _Editor(Input):
-    def __init__(self, form: "Fields") -> None:
+    def __init__(self, form: Fields) -> None:
         super().__init__(compact=True)
         self._form = form
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import events
@@ -15,11 +15,10 @@ from nextvar_tui.palette import ACCENT, GOOD, MUTED
 from nextvar_tui.widgets.pane import entitle
 from nextvar_tui.widgets.rows import Rows
 
-T = TypeVar("T")
 _ALIGNED = 13  # columns of a name, which a longer one overruns
 
 
-class Ticks(Rows, Generic[T]):
+class Ticks[T](Rows):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "tick")]
 
     class Changed(Message):
@@ -30,7 +29,7 @@ class Ticks(Rows, Generic[T]):
 
     @dataclass
     class More(Message):
-        ticks: "Rows"
+        ticks: Rows
 
     def __init__(self, more: str, *, id: str) -> None:
         super().__init__("", id=id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, Future
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,8 +21,6 @@ from nextvar.problem.instance import Instance
 from nextvar.search.options import Limits
 from nextvar.search.result import Result
 
-T = TypeVar("T")
-
 FIRST_INSTANCES = 5
 _RECALL_BYTES = 128 << 20  # for all instances together
 _TASK_SOLVES = 32  # enough to hide the cost of a task, few enough that workers finish together
@@ -33,7 +31,7 @@ def score(best: int, own: int | None) -> float:
     return 0.0 if own is None else 1.0 if own == best else best / max(1, own)
 
 
-def gather(submitted: Iterable[Future[T]]) -> list[T]:
+def gather[T](submitted: Iterable[Future[T]]) -> list[T]:
     futures = list(submitted)
     try:
         return [future.result() for future in futures]
@@ -167,7 +165,7 @@ class Fitness:
             )
             return replace(
                 one,
-                scores=(*one.scores, *map(score, self.best[len(one.scores) :], costs)),
+                scores=(*one.scores, *map(score, self.best[len(one.scores) :], costs, strict=False)),
                 uses=tuple(map(sum, zip(*uses, strict=True))),
                 cut_off=one.cut_off + costs.count(None),
             )

@@ -26,7 +26,7 @@ class Tree(Model):
 
     actions: Constant
     respond: Routine[[Search, Driver, int], int]  # of the policy that is being walked or recorded
-    choose: Routine[["Tree", int], int]  # its action at a node
+    choose: Routine[[Tree, int], int]  # its action at a node
     count: int  # of the nodes, but for node 0
     edge: int  # the recording's latest; NONE once the tree is full
     state: FloatRows  # [node, feature]
@@ -79,7 +79,7 @@ class Player(NamedTuple):
     choose: Routine[[Tree, int], int]
 
     @classmethod
-    def of(cls, policy: Policy, play: Play) -> "Player":
+    def of(cls, policy: Policy, play: Play) -> Player:
         responder = play.responder_for(policy)
         return cls(responder, _CHOOSERS[type(policy)].routine(responder.model))
 

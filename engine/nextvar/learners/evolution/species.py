@@ -2,18 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from numpy.random import Generator
 
 from nextvar.learners.evolution.snapshot import Genome, Individual, Trained
 from nextvar.policies.policy import Policy
 
-G = TypeVar("G", bound=Genome)
-
 
 @dataclass(frozen=True)
-class Species(ABC, Generic[G]):
+class Species[G: Genome](ABC):
     features: tuple[str, ...]
     actions: tuple[str, ...]
 

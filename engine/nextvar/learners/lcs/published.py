@@ -78,5 +78,7 @@ class Lcs(ClassifierSystem):
     def policy(self) -> RuleTable:
         columns = self.population.columns()
         conditions = zip(*columns["condition"].T.tolist(), strict=True)
-        rules = map(Rule, conditions, columns["action"].tolist(), columns["performance"].tolist())
+        rules = map(
+            Rule, conditions, columns["action"].tolist(), columns["performance"].tolist(), strict=True
+        )
         return self.table(tuple(rules))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+lazy from cmaes import CMA  # it brings scipy.stats, which `train --help` must not wait for
 
 from nextvar.execution.seeds import derive
 from nextvar.learners.base import Settings
@@ -73,8 +74,6 @@ class Tuner:
         return self.tuning.stage < _EVOLUTION
 
     def _begin_evolution(self) -> None:
-        from cmaes import CMA  # it brings scipy.stats, which `train --help` must not wait for
-
         seed = derive(self.settings.seed, "cma", self.tuning.training[0]) % 2**32
         population = int(self.parameters["population"])
         self._strategy = CMA(

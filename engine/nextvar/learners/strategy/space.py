@@ -45,7 +45,7 @@ class Family(NamedTuple):
     cumulative: bool = False
 
     @classmethod
-    def of(cls, instances: Sequence[Instance]) -> "Family":
+    def of(cls, instances: Sequence[Instance]) -> Family:
         first = next((one for one in instances if not one.binary), instances[0])
         shared = [name for name in first.arrays if all(name in one.arrays for one in instances)]
         shared.sort(key=lambda name: -first.arrays[name].size)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Look(NamedTuple):
-    domains: "Domains"
+    domains: Domains
     concerned: int | None  # the variable that the search is busy with
     selection: Selection | None
     blamed: frozenset[int]

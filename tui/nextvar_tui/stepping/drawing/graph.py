@@ -33,7 +33,7 @@ class _Layout(NamedTuple):
 def _layout(graph: Graph, width: int, height: int, wide: int, high: int) -> _Layout:
     """The best connected take the places nearest to their points, and the rest what is still free."""
     xs, ys = np.meshgrid(np.arange(wide // 2, width - (wide - 1) // 2), np.arange(height - high + 1))
-    wanted = graph.points * (xs.max() - xs.min(), ys.max()) + (xs.min(), 0)
+    wanted = graph.points * np.array([np.ptp(xs), ys.max()]) + np.array([xs.min(), 0])
     taken, centres = np.zeros(xs.shape), np.zeros((len(wanted), 2), np.int64)
     for x in np.argsort(-np.bincount(graph.edges.ravel(), minlength=len(wanted)), kind="stable"):
         place = (taken + (xs - wanted[x, 0]) ** 2 + 4 * (ys - wanted[x, 1]) ** 2).argmin()
