@@ -5,12 +5,12 @@ import itertools
 import json
 import sys
 import threading
-import types
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.util import decode_source
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import decode_source, module_from_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -179,9 +179,10 @@ def install(sources: Iterable[PluginSource]) -> None:
 
 
 def _run(source: PluginSource) -> None:
-    module = types.ModuleType(f"nextvar_plugin_{hashlib.sha256(source.path.encode()).hexdigest()[:12]}")
+    name = f"nextvar_plugin_{hashlib.sha256(source.path.encode()).hexdigest()[:12]}"
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, source.path)))  # tracebacks need one
     module.__file__ = source.path
-    sys.modules[module.__name__] = module
+    sys.modules[name] = module
     try:
         with diverting_prints:
             exec(compile(source.text, source.path, "exec"), module.__dict__)
