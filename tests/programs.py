@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from nextvar.lowering import atoms
-from nextvar.lowering.primitives import LARGEST_SUM, MOST_BITS, Kind
+from nextvar.lowering.primitives import IMPLIED, LARGEST_SUM, MOST_BITS, Kind
 from nextvar.problem.constraints import ANY
 
 
@@ -144,7 +144,7 @@ def check_promises(instance, program):
     assert not program.wide[instance.scopes[program.network]].any()
     assert (np.diff(program.kind) >= 0).all()
     assert len(program.source) == len(program.kind)
-    assert ((program.source >= -1) & (program.source <= len(instance.constraints))).all()
+    assert ((program.source >= IMPLIED) & (program.source <= len(instance.constraints))).all()
     assert (program.objective is None) == (instance.objective is None)
     for array in (
         program.low,

@@ -10,7 +10,7 @@ import numpy as np
 from nextvar.control import poll
 from nextvar.lowering import limits
 from nextvar.lowering.domains import Domains, Impossible, row_keys
-from nextvar.lowering.primitives import Kind
+from nextvar.lowering.primitives import UNWRITTEN, Kind
 from nextvar.problem.arrays import Booleans, Integers, groups
 from nextvar.problem.instance import Instance
 
@@ -36,7 +36,7 @@ class Draft(Domains):
     def __init__(self, instance: Instance, thresholds: limits.Thresholds) -> None:
         super().__init__(instance)
         self.most = thresholds
-        self.source = np.full(1, -1)
+        self.source = np.full(1, UNWRITTEN)
         self.batches: dict[Kind, list[Batch]] = defaultdict(list)
         self.tables: dict[tuple[int, bytes], tuple[int, Integers]] = {}  # by arity and content, with a number
         self.held: list[Integers] = []  # variables that must not be wide

@@ -6,7 +6,7 @@ from nextvar.lowering import limits
 from nextvar.lowering.atoms import AT_LEAST, BELOW, EQUAL, UNEQUAL, relation_of, value_of, variable_of
 from nextvar.lowering.domains import Impossible
 from nextvar.lowering.draft import NOTHING, Batch, Draft
-from nextvar.lowering.primitives import Kind, Program, Rows
+from nextvar.lowering.primitives import UNWRITTEN, Kind, Program, Rows
 from nextvar.problem.arrays import Booleans, Integers, offsets, stretches
 
 _EMPTY = Batch(NOTHING, NOTHING, NOTHING, NOTHING, NOTHING)
@@ -70,7 +70,7 @@ def _add_halls(draft: Draft) -> None:
         rows &= summed[scopes].any(axis=1)
         draft.source = source[rows]
         draft.post(Kind.HALL, scopes[rows])
-    draft.source = np.full(1, -1)
+    draft.source = np.full(1, UNWRITTEN)
 
 
 def _simplified(draft: Draft, clauses: Batch, atoms: Integers) -> Batch:

@@ -17,7 +17,8 @@ from nextvar.lowering.draft import Draft
 from nextvar.lowering.expressions import Rows
 from nextvar.lowering.finishing import finish, impossible
 from nextvar.lowering.limits import Thresholds
-from nextvar.lowering.primitives import Program
+from nextvar.lowering.permutations import implied_sums
+from nextvar.lowering.primitives import IMPLIED, UNWRITTEN, Program
 from nextvar.lowering.shapes import Shape, constants_of, integers, take_apart, template_of
 from nextvar.problem import constraints as written
 from nextvar.problem.arrays import Integers
@@ -93,9 +94,10 @@ def lower(
         if known:
             if len(known.values):
                 draft.strike(known.variables, known.values)
-            _globals(draft, tuple(known.records), numbered=False)
+            _globals(draft, tuple(known.records), UNWRITTEN)
         _intensions(draft, instance.constraints)
         _globals(draft, instance.constraints)
+        _globals(draft, tuple(implied_sums(draft, instance.constraints)), IMPLIED)
         scheduling.add_disjunctions(draft)
         draft.source = np.full(1, len(instance.constraints))
         return finish(draft, network, _objective(draft, instance.objective) if instance.objective else None)
@@ -120,7 +122,8 @@ def _intensions(draft: Draft, records: tuple[written.Constraint, ...]) -> None:
         rows.require(template)
 
 
-def _globals(draft: Draft, records: tuple[written.Constraint, ...], numbered: bool = True) -> None:
+def _globals(draft: Draft, records: tuple[written.Constraint, ...], source: int | None = None) -> None:
+    """`source` is for records that are not the instance's own."""
     batches: dict[type, dict[Hashable, list[int]]] = {kind: defaultdict(list) for kind in _ENCODERS}
     for number, record in enumerate(records):
         if not isinstance(record, written.Intension):
@@ -129,7 +132,7 @@ def _globals(draft: Draft, records: tuple[written.Constraint, ...], numbered: bo
     for kind, alike in batches.items():
         for numbers in alike.values():
             poll()
-            draft.source = integers(numbers) if numbered else np.full(len(numbers), -1)
+            draft.source = integers(numbers) if source is None else np.full(len(numbers), source)
             _ENCODERS[kind][0](draft, [records[number] for number in numbers])
 
 

@@ -8,6 +8,8 @@ from nextvar.problem.arrays import Booleans, Integers
 
 MOST_BITS = 1 << 17  # from the least to the greatest value of a variable that is not wide
 LARGEST_SUM = 1 << 61  # of |coefficient × value| over a linear constraint's terms, with its bound
+# Sources that are no record: the network or a domain; a sum that follows from a permutation's total.
+UNWRITTEN, IMPLIED = -1, -2
 
 
 class Kind(IntEnum):
@@ -66,8 +68,8 @@ class Program:
     kind: Integers  # [constraint] ascending
     scopes: Rows
     numbers: Rows
-    # [constraint] its record in `Instance.constraints`. One more than the last is the objective, and -1
-    # is the network or a domain.
+    # [constraint] its record in `Instance.constraints`, UNWRITTEN or IMPLIED. One more than the last
+    # is the objective.
     source: Integers
     tables: tuple[Integers, ...]  # [tuple, arity] at least one tuple; ANY matches every value
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nextvar.lowering.primitives import IMPLIED
 from nextvar.problem.constraints import Extension, Intension, Objective
 from nextvar.problem.terms import variables_in
 from nextvar.search.problem import Problem
@@ -24,6 +25,7 @@ _PLAIN = {
     "cut": "a bound on the objective, by the linear relaxation or by cores",
     "nogood": "a nogood from an earlier run",
     "symmetry": "symmetry: the values are interchangeable",
+    "total": "the total of a permutation, and the sums of its parts",
     "domain": "a domain, or a constraint on a pair",
 }
 _LISTED = 5
@@ -105,6 +107,8 @@ def written(naming: Naming, constraint: int) -> Ground:
     p = naming.problem
     assert p.program is not None
     source, variables = int(p.program.source[constraint]), set[int]()
+    if source == IMPLIED:
+        return Ground("total")
     record = naming.written(source) if source >= 0 else None
     if source >= 0 and not isinstance(record, Intension | Extension):
         return Ground("written", source=source)
