@@ -1,10 +1,10 @@
 """The sums that follow from a permutation's total lose no solution, and settle what search cannot."""
 
+import itertools
 import random
 
 import pytest
 
-import general_problems
 import nextvar
 import programs
 from enumeration import document, read_text
@@ -21,26 +21,41 @@ def equation(added, result, taken=""):
 
 
 def divided(seed, folder):
-    """Often a permutation, but a value may be spare or excepted, and parts may overlap or stray."""
+    """Often a permutation, but a value may be spare or excepted, and parts may overlap or stray.
+
+    Gives the instance, and its solutions by brute force.
+    """
     rng, names = random.Random(seed), ["a", "b", "c", "d"]
     values = sorted(rng.sample(range(-2, 6), rng.choice([4, 4, 4, 5])))
     planted = dict(zip(names, rng.sample(values, 4), strict=True)) | {"y": rng.randrange(-2, 8)}
-    excepted = f"<except> {values[0]} </except>" * (seed % 7 == 0)
+    free = values[0] if seed % 7 == 0 else None
+    excepted = f"<except> {free} </except>" * (free is not None)
     constraints = [f"<allDifferent> <list> a b c d </list> {excepted} </allDifferent>"]
+    rows = [
+        dict(zip(planted, (*row, y), strict=True))
+        for row in itertools.product(values, repeat=4)
+        if all(value == free or row.count(value) == 1 for value in row)
+        for y in range(-2, 8)
+    ]
     for _ in range(rng.randint(1, 3)):
         added = rng.sample(names, rng.randint(1, 3)) + rng.choice([[], [], [], [], ["a"], ["y"]])
         total = sum(planted[name] for name in added) + (rng.random() < 0.1)
         forms = (total, ""), (total - planted["y"], "y"), ("y", ""), (total - planted["d"], "d")
-        constraints.append(equation(added, *rng.choice(forms)))
+        result, taken = rng.choice(forms)
+        constraints.append(equation(added, result, taken))
+        rows = [
+            row for row in rows if sum(map(row.get, added)) - row.get(taken, 0) == row.get(result, result)
+        ]
     variables = "".join(f'<var id="{name}"> {" ".join(map(str, values))} </var>' for name in names)
-    return read_text(folder, document(f'{variables}<var id="y"> -2..7 </var>', "".join(constraints)))
+    text = document(f'{variables}<var id="y"> -2..7 </var>', "".join(constraints))
+    return read_text(folder, text), [tuple(row.values()) for row in rows]
 
 
 def test_no_solution_is_lost(tmp_path):
     implying = 0
     for seed in range(150):
-        instance = divided(seed, tmp_path)
-        program, expected = lower(instance), general_problems.solutions(instance)
+        instance, expected = divided(seed, tmp_path)
+        program = lower(instance)
         assert sorted(tuple(one[:5]) for one in programs.solutions(instance, program)) == expected, seed
         assert nextvar.solve(instance, count=True).solutions == len(expected), seed
         implying += bool(expected) and IMPLIED in program.source
