@@ -1,9 +1,9 @@
 """The constraint graph: a variable is its name, on the colour of its value once it has one."""
 
-import os
 import re
 import string
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,8 @@ def _traced(ends: Integers, width: int, height: int) -> Runs:
 
 def _telling_parts(names: list[str]) -> list[str]:
     """x[12] as 12, where all are of one array: cut short, they would all read the same."""
-    stem = os.path.commonprefix(names).rstrip(string.digits)  # noqa: RUF071 (they are no paths)
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    stem = "".join(letters[0] for letters in shared).rstrip(string.digits)
     return [name.removeprefix(stem).replace("][", ",").strip("[]") or name for name in names]
 
 
