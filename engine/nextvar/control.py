@@ -74,7 +74,7 @@ def poll() -> None:
     control = _current.get()
     if control is not None:
         control.poll()
-    if wall_clock() > _timing.end:
+    if _timing.end < math.inf and wall_clock() > _timing.end:
         raise TimeUp
 
 

@@ -69,9 +69,11 @@ def _scan(data: bytes, stars: bool) -> tuple[bytes, Integers]:
     before, last = edges[::2].copy(), edges[1::2].copy()
     lengths = last - before
     longest = int(lengths.max(initial=0))
-    values = digits.take(last).astype(np.int64)
+    kind = np.int16 if longest <= 4 else np.int64  # most tables' numbers are short, and so a quarter the work
+    sums = digits.take(last).astype(kind)
     for place in range(1, min(longest, limits.DIGITS.most)):
-        values += (digits.take(last - place, mode="clip") * (lengths > place)).astype(np.int64) * 10**place
+        sums += (digits.take(last - place, mode="clip") * (lengths > place)).astype(kind) * 10**place
+    values = sums.astype(np.int64, copy=False)
     if stars or b"-" in data or b"+" in data:
         prefix = np.where(is_digit[before - 1], 0, characters[before])
         negative, star = prefix == ord("-"), (prefix == ord("*")) & stars

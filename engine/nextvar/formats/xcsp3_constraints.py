@@ -69,7 +69,8 @@ class Constraints:
 
     def _extension(self, parts: Parts) -> None:
         kind, operands = parts.one_of("supports", "conflicts"), parts.codes(parts.text("list"))
-        text, allowed = parts.text(kind), kind == "supports"
+        tuples = parts.child(kind)
+        text, allowed = xml_tree.text(tuples), kind == "supports"
         arity, line = operands.shape[1], xml_tree.line(parts.element)
         if not arity:
             raise NextvarError("the <list> of the <extension> is empty")
@@ -90,7 +91,7 @@ class Constraints:
             self._unary(operands, Within(intervals(text), allowed), line)
         else:
             text = "(*)" if arity == 1 and text.strip() == "*" else text
-            number = self._extensions.number(Table(text, arity, allowed, xml_tree.line(parts.child(kind))))
+            number = self._extensions.number(Table(text, arity, allowed, xml_tree.line(tuples)))
             self._extensions.add(number, arity, operands.tobytes(), line)
 
     def _symbol(self, match: re.Match[str]) -> str:

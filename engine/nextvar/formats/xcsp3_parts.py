@@ -1,7 +1,6 @@
 """The children of one XCSP3 constraint, each parsed once for all the arguments of its group."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -62,35 +61,37 @@ class Parts:
         self.count = 1 if arguments is None else len(arguments.rows)
         self._arguments = arguments
         self._parsed: dict[tuple[object, ...], Any] = {}
-        self._children: dict[str, list[Element]] = defaultdict(list)
+        self._children: dict[str, list[Element]] = {}
         grammar = _grammar(form)
         xml_tree.check_attributes(element, grammar[""][1] if "" in grammar else ())
         if not len(element):
-            self._children[next(iter(grammar))].append(element)
+            self._children[next(iter(grammar))] = [element]
             return
         for child in xml_tree.children(element):
             tag = str(child.tag)
             if tag not in grammar:
                 raise xml_tree.unsupported(child)
-            if tag in self._children and not grammar[tag][0]:
+            repeats, attributes = grammar[tag]
+            if tag in self._children and not repeats:
                 raise xml_tree.refusal(child, f"a second <{tag}> is not supported in <{element.tag!s}>")
-            xml_tree.check_attributes(child, grammar[tag][1])
-            self._children[tag].append(child)
+            xml_tree.check_attributes(child, attributes)
+            self._children.setdefault(tag, []).append(child)
 
     def number(self, tag: str) -> int:
         """How many such children there are."""
         return len(self._children.get(tag, ()))
 
     def one_of(self, *tags: str) -> str:
-        found = [tag for tag in tags if self.number(tag)]
+        found = [tag for tag in tags if tag in self._children]
         if len(found) != 1:
             raise NextvarError(f"<{self.element.tag!s}> needs either " + " or ".join(f"<{t}>" for t in tags))
         return found[0]
 
     def child(self, tag: str, place: int = 0) -> Element:
-        if place >= self.number(tag):
-            raise NextvarError(f"<{self.element.tag!s}> lacks its <{tag}>")
-        return self._children[tag][place]
+        try:
+            return self._children[tag][place]
+        except LookupError:
+            raise NextvarError(f"<{self.element.tag!s}> lacks its <{tag}>") from None
 
     def text(self, tag: str, place: int = 0) -> str:
         return xml_tree.text(self.child(tag, place))

@@ -44,19 +44,20 @@ class Variables(Operands):
                 raise placed(error, xml_tree.line(element)) from None
 
     def _declare(self, element: Element) -> None:
+        is_array, given = element.tag == "array", dict(element.items())
         xml_tree.check_attributes(
-            element, ("type", "as", "size", "startIndex") if element.tag == "array" else ("type", "as")
+            element, ("type", "as", "size", "startIndex") if is_array else ("type", "as")
         )
-        name, kind = xml_tree.required(element, "id"), element.get("type", "integer")
+        name, kind = xml_tree.required(element, "id"), given.get("type", "integer")
         if not IDENTIFIER.fullmatch(name):
             raise NextvarError(f"{quoted(name)} is not a valid id")
         if name in self._declared:
             raise NextvarError(f"{quoted(name)} is declared twice")
         if kind not in ("integer", "symbolic"):
             raise Unsupported(f"variables of type {quoted(kind)} are not supported")
-        start = integer(element.get("startIndex", "0").strip())
-        shape = self._shape(element, start) if element.tag == "array" else ()
-        symbolic, model = kind == "symbolic", element.get("as")
+        start = integer(given["startIndex"].strip()) if "startIndex" in given else 0
+        shape = self._shape(element, start) if is_array else ()
+        symbolic, model = kind == "symbolic", given.get("as")
         domains: int | Integers
         if model is not None:
             domains, symbolic = self._copy(element, model, shape)
@@ -71,7 +72,7 @@ class Variables(Operands):
                 name, np.pad(used, (start, 0), constant_values=HOLE) if start else used, symbolic
             )
         else:
-            note = element.get("note", "")
+            note = given.get("note", "")
             self[name] = pack(VARIABLE + len(self.builder.variables))
             renamed = name.startswith(STAND_IN) and note.startswith(NAME_NOTE)
             self.builder.declare(

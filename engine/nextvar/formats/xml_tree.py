@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from operator import attrgetter
 
 from lxml import etree
 
@@ -12,6 +13,7 @@ from nextvar.formats.faults import Fault, Refusal, quoted
 type Element = etree._Element
 REMARKS = frozenset({"id", "class", "note"})  # attributes that never change what an element means
 _PIECE = 2**20
+_tail = attrgetter("tail")
 _LATE_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?(\s++)(<\?xml[^>]*>)")
 
 
@@ -85,7 +87,7 @@ def required(element: Element, attribute: str) -> str:
 def children(element: Element) -> list[Element]:
     """The elements inside one that holds no text of its own."""
     found = element[:]
-    for stray in element.text, *[child.tail for child in found]:
+    for stray in element.text, *map(_tail, found):
         if stray and not stray.isspace():
             raise fault(element, f"unexpected text {quoted(stray.strip())} in {name(element)}")
     return found

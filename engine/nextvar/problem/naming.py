@@ -17,6 +17,8 @@ _CELL = re.compile(r"([^\[\]]+)(?:\[(?:0|[1-9][0-9]{0,8})\]){1,32}")
 
 def implied_arrays(names: Sequence[str], symbolic: Container[int]) -> dict[str, Integers]:
     """Each run of names that one array could declare, in that order, as `Instance.arrays` holds it."""
+    if "[" not in "".join(names):
+        return {}
     stems = [(cell[1], n.count("[")) if (cell := _CELL.fullmatch(n)) else (n, 0) for n in names]
     runs = [(stem, list(run)) for stem, run in groupby(range(len(names)), stems.__getitem__)]
     uses = Counter(stem for (stem, _), _ in runs)
