@@ -81,10 +81,12 @@ def test_an_edge_listed_both_ways_may_count_once_or_twice(tmp_path, stated):
     assert len(read_text(tmp_path, f"p col 2 {stated}\ne 1 2\ne 2 1\n", 2).scopes) == 1
 
 
-def test_bulk_scanning_agrees_with_int_across_its_pieces():
+@pytest.mark.parametrize("longest", [4, 5, 18])
+def test_bulk_scanning_agrees_with_int_across_its_pieces(longest):
     rng = random.Random(0)
     numbers = [
-        rng.randint(-(10**digits) + 1, 10**digits - 1) for digits in rng.choices(range(1, 19), k=40_000)
+        rng.randint(-(10**digits) + 1, 10**digits - 1)
+        for digits in rng.choices(range(1, longest + 1), k=40_000)
     ]
     skeleton, values = scan("".join(f"{number}{rng.choice([',', ' , '])}" for number in numbers))
     assert (skeleton, values.tolist()) == (b"#," * len(numbers), numbers)
