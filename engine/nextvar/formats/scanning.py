@@ -69,7 +69,7 @@ def _scan(data: bytes, stars: bool) -> tuple[bytes, Integers]:
     before, last = edges[::2].copy(), edges[1::2].copy()
     lengths = last - before
     longest = int(lengths.max(initial=0))
-    kind = np.int16 if longest <= 4 else np.int64  # most tables' numbers are short, and so a quarter the work
+    kind = np.int16 if longest <= 4 else np.int64  # most tables' numbers are short; 9,999 fits
     sums = digits.take(last).astype(kind)
     for place in range(1, min(longest, limits.DIGITS.most)):
         sums += (digits.take(last - place, mode="clip") * (lengths > place)).astype(kind) * 10**place
